@@ -30,10 +30,10 @@ def align(
     """Fit a model to an article (text, HTML or sentences) and all its comments, and align each."""
     # Imported here because the command line's --help imports this package.
     from models.placement import place
-    from models.text.identification import identify_language
-    from models.text.markup import article_text, plain_text
-    from models.text.prose import has_words
-    from models.text.sentences import split_sentences
+    from models.text.markup.plain import article_text, plain_text
+    from models.text.sentences.splitting import split_sentences
+    from models.text.words.identification import identify_language
+    from models.text.words.prose import has_words
     from models.topics.labels import describe_topics
 
     if not isinstance(article, str):

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from models.interface import Match, Model, Thresholds
-from models.text.prose import has_words
+from models.text.words.prose import has_words
 
 _STEPS = 10_000  # scores have four decimal places
 

@@ -14,7 +14,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_report_and_serve_load_neither_numba_nor_the_engine():
-    page = [f"worker.page.{name}" for name in ("report", "result_files", "server")]
-    loaded = loaded_by("worker.cli", "worker.kafka.follower", *page)
+    page = ["worker.page.report", "worker.archive.result_files", "worker.server.application"]
+    loaded = loaded_by("worker.cli", "worker.kafka.serving.follower", *page)
     assert "jinja2" in loaded
     assert {"numba", "worker.engine"}.isdisjoint(loaded)

@@ -14,7 +14,7 @@ from models.ranking.features import STORY_ONLY, Features, Signals
 from models.ranking.ranker import WeightArrays
 from models.ranking.token_votes import SentenceTokens
 from models.ranking.weights import Inputs
-from models.text.identification import base_language
+from models.text.words.identification import base_language
 
 
 class EncoderFeatures(NamedTuple):

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints, Keys, compiled, subroutine
 from models.text.hash_table import ABSENT, HashTable, find
-from models.text.prose import prose
-from models.text.spelling import fold, without_accents
+from models.text.words.prose import prose
+from models.text.words.spelling import fold, without_accents
 
 WIDTH = 4  # letters in an n-gram. A Chinese, Japanese or Korean character counts as two
 _FIRST_WIDE = 0x2E80

@@ -14,8 +14,8 @@ from models.arrays import Floats
 from models.studies.case import Case, Sources
 from models.studies.similarities import cosines
 from models.studies.wordnet import Nouns
-from models.text.identification import base_language
-from models.text.words import language
+from models.text.words.identification import base_language
+from models.text.words.language import language
 
 NUMBERS = ("singular", "plural")
 GENDERS = ("male", "female", "neuter", "unknown")

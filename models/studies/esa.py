@@ -12,10 +12,10 @@ from models.studies import wordnet
 from models.studies.case import Case, Sources, every_word
 from models.studies.similarities import cosines
 from models.text.hash_table import HashTable
-from models.text.identification import base_language
 from models.text.tokenizer import tokenizer_for
 from models.text.tokens import Texts
 from models.text.vocabulary import Corpus
+from models.text.words.identification import base_language
 
 _BLOCK = 128  # comments at once: with a large corpus, each touches a great many concepts
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from models.arrays import Keys, compiled
-from models.text.segmentation import LONGEST_WORD
 from models.text.tokens import PIECE, STOP, Texts, key_of
-from models.text.words import Language, language
+from models.text.words.language import Language, language
+from models.text.words.segmentation import LONGEST_WORD
 
 _ROW = struct.Struct("=2q")
 _SLOT = struct.Struct("=q32s")  # a chunk's hash, and two rows; one that is not used is all -1

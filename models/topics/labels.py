@@ -8,8 +8,8 @@ from typing import NamedTuple
 import msgspec
 
 from models.interface import ArticleText
-from models.text.phrases import Phrase, find_phrases
-from models.text.words import language
+from models.text.words.language import language
+from models.text.words.phrases import Phrase, find_phrases
 from models.topics.analysis import analyse
 
 KEYWORDS = 8

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from models.text.markup import tidy
+from models.text.markup.plain import tidy
 from producers import limits
 from producers.errors import RejectedError
 from producers.events import (

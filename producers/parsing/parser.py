@@ -7,9 +7,9 @@ from typing import Any, NoReturn, TypeGuard
 
 import orjson
 
-from models.text.identification import identify_language
-from models.text.markup import article_text, plain_text, tidy
-from models.text.sentences import split_sentences
+from models.text.markup.plain import article_text, plain_text, tidy
+from models.text.sentences.splitting import split_sentences
+from models.text.words.identification import identify_language
 from producers import limits
 from producers.errors import RejectedError
 from producers.events import (

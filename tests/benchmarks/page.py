@@ -21,9 +21,9 @@ from playwright.sync_api import sync_playwright
 
 from producers import sample
 from tests.commands import NEWSALIGN
+from tests.worker.archive.results import article, comment, report
 from tests.worker.kafka.app import App
 from tests.worker.kafka.local import Broker, free_port, wait_for
-from tests.worker.page.results import article, comment, report
 
 COMMENTS, SENTENCES, ARTICLES = 30_000, 60, 5
 WORDS = re.findall("[a-z]+", sample.ARTICLES.read_text())

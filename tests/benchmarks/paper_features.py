@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from models.methods import load_method
 from models.ranking.regression import Rankings
 from models.studies.similarities import FEATURES, similarity
-from models.text.prose import has_words
+from models.text.words.prose import has_words
 from worker.commands.evaluate import WORDNET
 from worker.evaluation.folders import read_folders
 from worker.evaluation.papers import find_sources

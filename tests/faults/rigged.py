@@ -15,11 +15,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from worker.cli import main
-from worker.kafka import stalls, transactions
-from worker.kafka.inbox import Inbox
-from worker.kafka.lookout import Lookout
-from worker.kafka.shards import Shard, Shards
-from worker.kafka.transactions import Producer, TransactionWriter
+from worker.kafka.client import stalls, transactions
+from worker.kafka.client.transactions import Producer, TransactionWriter
+from worker.kafka.live.cluster_monitor import Lookout
+from worker.kafka.live.inbox import Inbox
+from worker.kafka.live.shards import Shard, Shards
 
 # The call before which each trap lies, and when it counts.
 POINTS = {

@@ -12,7 +12,7 @@ from tests.released.write_state import DATA_FOLDERS, SAMPLES
 from tests.worker.scene import Scene, article, at, comment
 from worker.engine.scheduler import Scheduler
 from worker.folder.data_folder import DataFolder
-from worker.kafka.state_folder import StateFolder
+from worker.kafka.live.state_folder import StateFolder
 from worker.results import AlignmentRecord
 from worker.state import codec
 from worker.state.store import Store

@@ -15,7 +15,7 @@ from tests.faults.audit import read_all
 from tests.worker.kafka.app import ROOT
 from tests.worker.kafka.local import require, wait_for
 from tests.worker.kafka.stepped import stepped
-from worker.kafka.topics import own_topics
+from worker.kafka.client.topics import own_topics
 
 RELEASE = "18214c0"
 # It commits after its 60th event, and dies with the next transaction written but not committed.
@@ -24,8 +24,8 @@ import itertools, os, signal, sys, time
 os.environ["NUMBA_OPT"] = "0"  # compiles sooner
 sys.path.insert(0, sys.argv.pop(1))
 from worker.cli import main
-from worker.kafka.loop import STAGE_SECONDS
-from worker.kafka.transactions import Producer
+from worker.kafka.live.loop import STAGE_SECONDS
+from worker.kafka.client.transactions import Producer
 from worker.processor import Processor
 
 process, counts = Processor.process, itertools.count(1)

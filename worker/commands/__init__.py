@@ -1,1 +1,1 @@
-"""The commands, the options that they share, and their output to the terminal."""
+"""The commands, and their output to the terminal."""

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from worker.commands.input_options import INPUT, encoding_option, mapping_options
-from worker.commands.model_options import hindsight, model_options
-from worker.commands.settings import setting, settings_file
+from worker.commands.options.inputs import INPUT, encoding_option, mapping_options
+from worker.commands.options.model import hindsight, model_options
+from worker.commands.options.settings import setting, settings_file
 
 if TYPE_CHECKING:
     from producers.parsing.mapping import InputFormat

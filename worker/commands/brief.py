@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from producers.errors import FatalError
-from worker.commands.settings import FILE, setting, settings_file
-from worker.commands.token_option import token_option
+from worker.commands.options.settings import FILE, setting, settings_file
+from worker.commands.options.token import token_option
 
 if TYPE_CHECKING:
-    from worker.page.brief import Brief, Span
+    from worker.archive.brief import Brief, Span
 
 _TIMEOUT = 300  # seconds
 
@@ -49,8 +49,8 @@ def brief(
     form: str,
 ) -> None:
     """Print what readers react to, raise and ask, from the two outputs of `align` or a server."""
-    from worker.page.brief import Span
-    from worker.page.brief_markdown import markdown
+    from worker.archive.brief import Span
+    from worker.archive.brief_markdown import markdown
     from worker.results import to_json
 
     try:
@@ -73,10 +73,10 @@ def _from_files(
     """The brief, and the number of bad lines."""
     from contextlib import closing
 
+    from worker.archive.archive import Archive
+    from worker.archive.brief import make_brief
+    from worker.archive.result_files import load_results
     from worker.commands.progress import progress_bars
-    from worker.page.archive import Archive
-    from worker.page.brief import make_brief
-    from worker.page.result_files import load_results
 
     with closing(Archive()) as archive:
         with progress_bars() as progress:
@@ -96,7 +96,7 @@ def _from_server(
 
     import msgspec
 
-    from worker.page.brief import Brief
+    from worker.archive.brief import Brief
 
     if not server.startswith(("http://", "https://")):
         raise click.UsageError("--server must be an address such as http://127.0.0.1:8080.")

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from worker.commands.input_options import INPUT, encoding_option, input_options
-from worker.commands.kafka_options import kafka_options
-from worker.commands.settings import setting, settings_file
+from worker.commands.options.inputs import INPUT, encoding_option, input_options
+from worker.commands.options.kafka import kafka_options
+from worker.commands.options.settings import setting, settings_file
 
 if TYPE_CHECKING:
     from producers.parsing.mapping import InputFormat
-    from worker.kafka.cluster import Cluster
-    from worker.kafka.topics import TopicNames
+    from worker.kafka.client.cluster import Cluster
+    from worker.kafka.client.topics import TopicNames
 
 
 @click.command()
@@ -45,8 +45,8 @@ def check(
     from producers.check import check_files
     from producers.files.inputs import open_inputs
     from worker.commands.progress import progress_bars
-    from worker.kafka.check import check_topics
-    from worker.kafka.scan import open_scanner
+    from worker.kafka.client.scan import open_scanner
+    from worker.kafka.tools.check import check_topics
 
     with progress_bars() as progress:
         if articles:

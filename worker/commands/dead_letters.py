@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from worker.commands.input_options import input_options
-from worker.commands.kafka_options import kafka_options
-from worker.commands.settings import settings_file
+from worker.commands.options.inputs import input_options
+from worker.commands.options.kafka import kafka_options
+from worker.commands.options.settings import settings_file
 
 if TYPE_CHECKING:
     from producers.parsing.mapping import InputFormat
-    from worker.kafka.cluster import Cluster
-    from worker.kafka.topics import TopicNames
+    from worker.kafka.client.cluster import Cluster
+    from worker.kafka.client.topics import TopicNames
 
 
 @click.command("dead-letters")
@@ -29,9 +29,9 @@ def dead_letters(
 
     Each is read again from its input topic, and parsed with the settings given now.
     """
-    from worker.kafka.dead_letters import DeadLetters
-    from worker.kafka.publisher import open_publisher
-    from worker.kafka.scan import open_scanner
+    from worker.kafka.client.publisher import open_publisher
+    from worker.kafka.client.scan import open_scanner
+    from worker.kafka.tools.dead_letters import DeadLetters
     from worker.results import to_json
 
     counts: Counter[str] = Counter()

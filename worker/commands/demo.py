@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from worker.commands.model_options import model_options
+from worker.commands.options.model import model_options
+from worker.commands.options.settings import setting, settings_file
 from worker.commands.report import FOLDER
-from worker.commands.settings import setting, settings_file
 
 if TYPE_CHECKING:
     from producers.files.inputs import Inputs
@@ -42,10 +42,10 @@ def demo(output: Path | None, serve: bool, port: int, models: "ModelCache") -> N
 
 
 def _write_page(inputs: "Inputs", models: "ModelCache", output: Path | None) -> None:
+    from worker.archive.archive import Archive
     from worker.commands.terminal import print_articles
     from worker.engine.offline import align_live
     from worker.engine.outputs import ArticleOutput, CommentOutput
-    from worker.page.archive import Archive
     from worker.page.report import write_report
 
     outputs = list(align_live(inputs.articles.events(), inputs.comments.events(), models))

@@ -7,8 +7,8 @@ import click
 
 from models.interface import Options, UserThresholds
 from models.methods import DEFAULT_METHOD
-from worker.commands import model_options
-from worker.commands.settings import FILE, setting, settings_file
+from worker.commands.options import model as model_options
+from worker.commands.options.settings import FILE, setting, settings_file
 
 TABLES = ("all", "hou-4", "hou-5", "hou-6", "hou-7", "hou-8", "hou-topics", "sil-1", "sil-2")
 WORDNET = Path("/usr/share/wordnet")

@@ -7,9 +7,9 @@ import click
 
 from models.interface import Options
 from models.methods import DEFAULT_METHOD, load_method
-from worker.commands.input_options import data_option
-from worker.commands.model_options import METHOD, method_options
-from worker.commands.settings import setting, settings_file
+from worker.commands.options.inputs import data_option
+from worker.commands.options.model import METHOD, method_options
+from worker.commands.options.settings import setting, settings_file
 
 
 @click.command()

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from worker.commands.input_options import INPUT, data_option, encoding_option, mapping_options
-from worker.commands.model_options import model_options
-from worker.commands.settings import settings_file
+from worker.commands.options.inputs import INPUT, data_option, encoding_option, mapping_options
+from worker.commands.options.model import model_options
+from worker.commands.options.settings import settings_file
 
 if TYPE_CHECKING:
     from producers.parsing.mapping import InputFormat

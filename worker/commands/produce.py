@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from worker.commands.input_options import INPUT, encoding_option, mapping_options
-from worker.commands.kafka_options import kafka_options
-from worker.commands.settings import setting, settings_file
+from worker.commands.options.inputs import INPUT, encoding_option, mapping_options
+from worker.commands.options.kafka import kafka_options
+from worker.commands.options.settings import setting, settings_file
 
 if TYPE_CHECKING:
     from producers.parsing.mapping import InputFormat
-    from worker.kafka.cluster import Cluster
-    from worker.kafka.topics import TopicNames
+    from worker.kafka.client.cluster import Cluster
+    from worker.kafka.client.topics import TopicNames
 
 _POSITIVE = click.FloatRange(0.001)
 
@@ -47,9 +47,9 @@ def produce(
     from producers.files.inputs import open_files
     from producers.outcomes import DeadLetter
     from worker.commands.progress import exit_with_summary, progress_bars
-    from worker.kafka.produce import OutgoingRecord, merged, paced
-    from worker.kafka.publisher import open_publisher
-    from worker.kafka.topics import create_missing
+    from worker.kafka.client.publisher import open_publisher
+    from worker.kafka.client.topics import create_missing
+    from worker.kafka.tools.produce import OutgoingRecord, merged, paced
 
     if rate and speed:
         raise click.UsageError("Give --rate or --speed, not both.")

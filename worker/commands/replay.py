@@ -11,16 +11,16 @@ from click.core import ParameterSource
 
 from producers.errors import FatalError
 from producers.parsing.times import parse_time
-from worker.commands.input_options import input_options
-from worker.commands.kafka_options import kafka_options
-from worker.commands.model_options import model_options
-from worker.commands.settings import setting, settings_file
+from worker.commands.options.inputs import input_options
+from worker.commands.options.kafka import kafka_options
+from worker.commands.options.model import model_options
+from worker.commands.options.settings import setting, settings_file
 
 if TYPE_CHECKING:
     from producers.parsing.mapping import InputFormat
     from worker.engine.model_cache import ModelCache
-    from worker.kafka.cluster import Cluster
-    from worker.kafka.topics import TopicNames
+    from worker.kafka.client.cluster import Cluster
+    from worker.kafka.client.topics import TopicNames
 
 log = logging.getLogger(__name__)
 
@@ -69,10 +69,10 @@ def replay(
     It needs an --app-id of its own. Run the same command again to resume it.
     """
     from worker.commands.progress import progress_bars
-    from worker.kafka import replay_plan
-    from worker.kafka.replay import ReplayProgress
-    from worker.kafka.scan import open_scanner
-    from worker.kafka.service import open_worker, stop_on_signals
+    from worker.kafka.client.scan import open_scanner
+    from worker.kafka.live.service import open_worker, stop_on_signals
+    from worker.kafka.tools import replay_plan
+    from worker.kafka.tools.replay import ReplayProgress
     from worker.monitoring.health import Health
 
     if click.get_current_context().get_parameter_source("app_id") != ParameterSource.COMMANDLINE:

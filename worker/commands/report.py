@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from worker.commands.settings import FILE, setting, settings_file
+from worker.commands.options.settings import FILE, setting, settings_file
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -24,11 +24,11 @@ def report(alignments: Path, topics: Path, output: Path) -> None:
     """Write the read-along page as static files, from the two outputs of `align`."""
     from contextlib import closing
 
+    from worker.archive.archive import Archive
+    from worker.archive.discussion import count_orphans, totals
+    from worker.archive.result_files import load_results
     from worker.commands.progress import progress_bars
-    from worker.page.archive import Archive
-    from worker.page.discussion import count_orphans, totals
     from worker.page.report import earlier_pages, write_report
-    from worker.page.result_files import load_results
 
     earlier_pages(output)  # refuse a wrong folder before the long part
     with closing(Archive(links=False)) as archive, progress_bars() as progress:

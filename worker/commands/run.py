@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from worker.commands.input_options import input_options
-from worker.commands.kafka_options import kafka_options
-from worker.commands.model_options import model_options
-from worker.commands.settings import setting, settings_file
+from worker.commands.options.inputs import input_options
+from worker.commands.options.kafka import kafka_options
+from worker.commands.options.model import model_options
+from worker.commands.options.settings import setting, settings_file
 
 if TYPE_CHECKING:
     from producers.parsing.mapping import InputFormat
     from worker.engine.model_cache import ModelCache
-    from worker.kafka.cluster import Cluster
-    from worker.kafka.topics import TopicNames
+    from worker.kafka.client.cluster import Cluster
+    from worker.kafka.client.topics import TopicNames
 
 log = logging.getLogger(__name__)
 
@@ -91,9 +91,9 @@ def run(
 ) -> None:
     """Align the comments in Kafka, until stopped."""
     from worker.engine.expiry import Retention
-    from worker.kafka.group import group_settings
-    from worker.kafka.service import open_worker, stop_on_signals
-    from worker.kafka.topics import own_topics
+    from worker.kafka.client.group import group_settings
+    from worker.kafka.client.topics import own_topics
+    from worker.kafka.live.service import open_worker, stop_on_signals
     from worker.monitoring.health import Health, serve_health, watchdog
 
     stop, health = stop_on_signals(), Health()

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 import click
 
 from producers import limits
-from worker.commands.input_options import data_option, posting_options
-from worker.commands.kafka_options import kafka_options
-from worker.commands.model_options import lazy_model_options
-from worker.commands.settings import setting, settings_file
-from worker.commands.token_option import token_option
+from worker.commands.options.inputs import data_option, posting_options
+from worker.commands.options.kafka import kafka_options
+from worker.commands.options.model import lazy_model_options
+from worker.commands.options.settings import setting, settings_file
+from worker.commands.options.token import token_option
 
 if TYPE_CHECKING:
     from producers.parsing.mapping import InputFormat
     from worker.engine.model_cache import ModelCache
-    from worker.kafka.cluster import Cluster
-    from worker.kafka.topics import TopicNames
+    from worker.kafka.client.cluster import Cluster
+    from worker.kafka.client.topics import TopicNames
 
 _ORIGIN = re.compile(r"(https?)://([\w.-]+|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?/?")
 _DEFAULT_PORTS = {"http": "80", "https": "443"}

@@ -16,18 +16,18 @@ from waitress.server import BaseWSGIServer, create_server
 from producers import limits
 from producers.errors import FatalError
 from producers.parsing.mapping import InputFormat
-from worker.page.access import Access
-from worker.page.archive import Archive
-from worker.page.channel import QuietChannel
-from worker.page.embed import Embed
-from worker.page.gateway import Gateway
-from worker.page.server import Feed, Site
-from worker.page.writes import WRITES_AT_ONCE, Backend, Writes
+from worker.archive.archive import Archive
+from worker.server.access import Access
+from worker.server.application import Gateway
+from worker.server.embed import Embed
+from worker.server.listener import QuietChannel
+from worker.server.pages import Feed, Site
+from worker.server.writes import WRITES_AT_ONCE, Backend, Writes
 
 if TYPE_CHECKING:
     from worker.engine.model_cache import ModelCache
-    from worker.kafka.cluster import Cluster
-    from worker.kafka.topics import TopicNames
+    from worker.kafka.client.cluster import Cluster
+    from worker.kafka.client.topics import TopicNames
 
 log = logging.getLogger(__name__)
 
@@ -72,8 +72,8 @@ def serve_kafka(
     cluster: "Cluster", names: "TopicNames", input_format: InputFormat, endpoint: Endpoint
 ) -> None:
     """Until a signal."""
-    from worker.kafka.follower import Follower
-    from worker.kafka.relay import Relay
+    from worker.kafka.serving.follower import Follower
+    from worker.kafka.serving.relay import Relay
 
     with _until_signal():
         archive = Archive()

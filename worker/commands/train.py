@@ -7,8 +7,8 @@ import click
 
 from models.interface import Options
 from models.methods import DEFAULT_METHOD
-from worker.commands import model_options
-from worker.commands.settings import setting, settings_file
+from worker.commands.options import model as model_options
+from worker.commands.options.settings import setting, settings_file
 
 
 @click.command()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from producers.events import Article, ArticleDeletion, ArticleWithdrawal, Event, Origin
 from producers.outcomes import Skipped
-from worker.engine import cuts, edits, outputs, revisions
+from worker.engine import edits, outputs, revisions, sentence_boundaries
 from worker.engine.model_cache import ModelCache, model_errors, sample
 from worker.engine.outputs import ArticleOutput, Output
 from worker.engine.unfinished import Unfinished
@@ -30,7 +30,7 @@ class Articles:
         if old and revisions.is_stale(new.revision, old.revision):
             return Skipped("stale")
         if old:
-            new = cuts.as_stored(old, new)
+            new = sentence_boundaries.as_stored(old, new)
         if old and edits.is_unchanged(old, new):
             revisions.note(self._store, old, new.revision)
             output = self._readdress(old, new.url, thread)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from producers.errors import RejectedError
 from producers.events import Comment, CommentRemoval, Event, Origin
 from producers.outcomes import DeadLetter, Skipped
-from worker.engine import outputs, placement, replies, revisions
+from worker.engine import alignment, outputs, replies, revisions
 from worker.engine.model_cache import LoadedArticle, ModelCache, sample
 from worker.engine.outputs import CommentOutput, Output
 from worker.engine.unfinished import Unfinished
@@ -50,7 +50,7 @@ class Comments:
         thread.arrived += first_reading
 
         if loaded := self._models.get(self._store, new.article_id):
-            comment = placement.with_result(comment, parent, loaded)
+            comment = alignment.with_result(comment, parent, loaded)
         if loaded and first_reading:
             thread.active = event.logged
             self._begin_replies(comment, thread, event.origin)
@@ -75,10 +75,10 @@ class Comments:
         if backlog.task == "retract":
             return [CommentOutput(comment, None)]
         loaded = self._models.get(self._store, thread.id)
-        if loaded is None or placement.result_is_current(comment, loaded):
+        if loaded is None or alignment.result_is_current(comment, loaded):
             return [self._output(comment, loaded, thread)]
         waited = comment.status == "article_missing"
-        comment = placement.with_result(comment, self._parent(comment), loaded)
+        comment = alignment.with_result(comment, self._parent(comment), loaded)
         self._begin_replies(comment, thread, backlog.origin)
         result = self._keep(comment, loaded, thread)
         return [result, *self._count(thread, loaded, backlog.origin)] if waited else [result]

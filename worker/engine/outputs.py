@@ -9,7 +9,7 @@ from producers import limits
 from producers.errors import RejectedError
 from producers.outcomes import DeadLetter, Skipped
 from worker import results
-from worker.engine import placement
+from worker.engine import alignment
 from worker.engine.model_cache import LoadedArticle
 from worker.results import AlignmentRecord, Removal, Result, TopicsRecord, to_json
 from worker.state.values import StoredArticle, StoredComment
@@ -52,7 +52,7 @@ def comment_output(
 ) -> CommentOutput:
     sentences = []
     if loaded:
-        comment = placement.as_corrected(comment, loaded)
+        comment = alignment.as_corrected(comment, loaded)
         for sentence_id, score in comment.sentences:
             index = loaded.indexes[sentence_id]
             topic = loaded.article.sentences[index].topic

@@ -16,7 +16,7 @@ from producers.events import (
     TopicCorrection,
 )
 from producers.outcomes import DeadLetter
-from worker.engine import expiry, placement, replies
+from worker.engine import alignment, expiry, replies
 from worker.engine.articles import Articles
 from worker.engine.comments import Comments
 from worker.engine.corrections import Corrections
@@ -143,7 +143,7 @@ class Processor:
         for comment in self._store.comments(backlog.article_id, backlog.after, _STRIDE):
             assert comment.arrival is not None
             backlog.after = comment.arrival
-            if not (loaded and placement.result_is_current(comment, loaded)):
+            if not (loaded and alignment.result_is_current(comment, loaded)):
                 return comment, True
         return comment, False
 

@@ -4,7 +4,7 @@ Such a reply is answered at once. When its parent gets a result, it is aligned a
 changes its result, so are its own replies.
 """
 
-from worker.engine import placement
+from worker.engine import alignment
 from worker.engine.model_cache import LoadedArticle
 from worker.state.store import Store
 from worker.state.values import ReplyWalk, StoredComment
@@ -37,9 +37,9 @@ def revised(
     reply: StoredComment, parent: StoredComment | None, loaded: LoadedArticle
 ) -> StoredComment | None:
     """The reply with a new result, if its parent makes a difference. A refit alone makes none."""
-    with_parent = placement.with_result(reply, parent, loaded)
+    with_parent = alignment.with_result(reply, parent, loaded)
     if with_parent == reply:
         return None
-    if reply.via != "reply" and with_parent == placement.with_result(reply, None, loaded):
+    if reply.via != "reply" and with_parent == alignment.with_result(reply, None, loaded):
         return None
     return with_parent

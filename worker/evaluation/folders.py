@@ -11,7 +11,7 @@ from typing import Self, TypeVar
 import msgspec
 
 from models.judgements import Judgement, Scope, Subject
-from models.text.identification import base_language
+from models.text.words.identification import base_language
 from producers import limits
 from producers.errors import FatalError
 from producers.events import Article, Comment, Event, Origin

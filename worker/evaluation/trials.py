@@ -10,7 +10,7 @@ from models.judgements import Verdict, outline_figures
 from models.measures import Answer, Confidences, Scored
 from models.methods.default import Default, DefaultModel
 from models.ranking.training import Example
-from models.text.prose import has_words
+from models.text.words.prose import has_words
 from producers.errors import FatalError
 from producers.events import Article, Comment, Event, Origin
 from producers.outcomes import DeadLetter

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from models.interface import Method
-from models.text.markup import plain_text
+from models.text.markup.plain import plain_text
 from producers.errors import FatalError
 from producers.events import Article, Record
 from worker.engine.edits import next_version

@@ -1,1 +1,1 @@
-"""The read-along page: an article beside its comments, as static files or served live."""
+"""HTML, styles and scripts: the editors' page, and the script for a publisher's pages."""

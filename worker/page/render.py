@@ -14,9 +14,9 @@ from typing import Any, Literal, NamedTuple
 
 import jinja2
 
-from models.text.identification import base_language
-from worker.page.discussion import SORTS, Discussion, discussions, totals
-from worker.page.search import MOST_CHARACTERS
+from models.text.words.identification import base_language
+from worker.archive.discussion import SORTS, Discussion, discussions, totals
+from worker.archive.search import MOST_CHARACTERS
 from worker.page.timeline import DAY, Series, timeline
 from worker.results import Sentence, TopicsRecord
 

@@ -11,10 +11,10 @@ import msgspec
 import orjson
 
 from producers.errors import FatalError
-from worker.page.archive import Archive
-from worker.page.discussion import SORTS, Discussion, discussions
-from worker.page.listing import CommentFilter, Listing
-from worker.page.raised_cache import RaisedCache
+from worker.archive.archive import Archive
+from worker.archive.discussion import SORTS, Discussion, discussions
+from worker.archive.listing import CommentFilter, Listing
+from worker.archive.theme_cache import RaisedCache
 from worker.page.render import ASSETS, IndexPage, Pages, count_pages, index_language
 
 _DRAFT = ".newsalign-draft"  # inside the report's folder, so that moving from it cannot half fail

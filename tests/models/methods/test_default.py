@@ -25,7 +25,7 @@ from models.placement import place
 from models.ranking.ranker import PASSAGE_PREFERENCE
 from models.text.hash_table import ABSENT, HashTable
 from models.text.index import K1, B, build_index, overlap
-from models.text.markup import plain_text
+from models.text.markup.plain import plain_text
 from models.text.tokenizer import tokenizer_for
 
 SENTENCES = [

@@ -2,7 +2,7 @@ import pytest
 
 from models.ranking.quotes import split_quotes
 from models.text.index import build_index
-from models.text.markup import plain_text
+from models.text.markup.plain import plain_text
 from models.text.tokenizer import tokenizer_for
 
 SENTENCES = ["Tolls on the bridge will double in spring.", "The night ferry will stop running."]

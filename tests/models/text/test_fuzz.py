@@ -4,12 +4,12 @@ import random
 
 import pytest
 
-from models.text.identification import identify_language
-from models.text.markup import article_text, plain_text, tidy
-from models.text.segmentation import split_words
-from models.text.sentences import split_sentences
+from models.text.markup.plain import article_text, plain_text, tidy
+from models.text.sentences.splitting import split_sentences
 from models.text.tokenizer import tokenizer_for
-from models.text.words import language
+from models.text.words.identification import identify_language
+from models.text.words.language import language
+from models.text.words.segmentation import split_words
 
 SCRAPS = [
     *"""< > </ /> = " ' <p> </p> <b> </b> <br> <li> <ul> </ul> <table> <td> <sup> </sup> <nav> <h2>

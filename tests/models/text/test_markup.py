@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from models.text.markup import article_text, plain_text
+from models.text.markup.plain import article_text, plain_text
 
 
 @pytest.mark.parametrize(

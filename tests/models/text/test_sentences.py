@@ -1,7 +1,7 @@
 import pytest
 
-from models.text.identification import identify_language
-from models.text.sentences import split_sentences
+from models.text.sentences.splitting import split_sentences
+from models.text.words.identification import identify_language
 
 # A language, and a paragraph with ¦ between its sentences.
 PARAGRAPHS = """\

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.text.prose import has_words
 from models.text.tokenizer import Tokenizer, tokenizer_for
 from models.text.tokens import KEY, PIECE, STOP, WORD, key_of
-from models.text.words import language
+from models.text.words.language import language
+from models.text.words.prose import has_words
 
 
 def keys(tag, text, kind=WORD):

@@ -8,7 +8,7 @@ from tests.commands import NEWSALIGN
 
 CRASH = """
 import click, logging
-from worker.commands.logs import log_options
+from worker.commands.options.logs import log_options
 
 @click.command()
 @log_options

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from producers import limits
 from producers.events import Event
 from producers.parsing.mapping import InputFormat
-from worker.kafka.router import read_record
-from worker.kafka.topics import TopicNames
+from worker.kafka.client.topics import TopicNames
+from worker.kafka.live.router import read_record
 from worker.results import DeadLetterRecord, to_json
 from worker.state import codec
 

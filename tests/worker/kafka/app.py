@@ -14,7 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.commands import NEWSALIGN, newsalign
 from tests.worker.kafka.local import free_port, wait_for
-from worker.kafka.topics import TopicNames
+from worker.kafka.client.topics import TopicNames
 
 ROOT = Path(__file__).parents[3]
 

@@ -8,9 +8,9 @@ from models.interface import UserThresholds
 from models.methods import load_method
 from producers.parsing.mapping import InputFormat
 from worker.engine.model_cache import ModelCache
-from worker.kafka.cluster import Cluster
-from worker.kafka.service import open_worker
-from worker.kafka.topics import own_topics
+from worker.kafka.client.cluster import Cluster
+from worker.kafka.client.topics import own_topics
+from worker.kafka.live.service import open_worker
 from worker.monitoring.health import Health
 
 ARTICLE = {"id": "a", "language": "en", "text": "Bus fares rise in May. The library closes."}

@@ -7,8 +7,8 @@ from playwright.sync_api import expect, sync_playwright
 from werkzeug.serving import make_server
 
 from tests.worker.kafka.local import require
-from tests.worker.page.filled_site import FilledSite
-from worker.page.archive import Archive
+from tests.worker.server.filled_site import FilledSite
+from worker.archive.archive import Archive
 
 expect.set_options(timeout=60_000)
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.worker.page.results import COMMENTS, STORY, article, comment, report
+from tests.worker.archive.results import COMMENTS, STORY, article, comment, report
 
 BUSY = [comment(f"c{i}", f"Comment {i}", {11: 0.9 - i / 100}) for i in range(45)]
 

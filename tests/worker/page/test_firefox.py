@@ -6,8 +6,8 @@ import pytest
 from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
 
+from tests.worker.archive.results import COMMENTS, RAISING, article, comment, report
 from tests.worker.kafka.local import free_port, require, wait_for
-from tests.worker.page.results import COMMENTS, RAISING, article, comment, report
 
 
 @pytest.fixture

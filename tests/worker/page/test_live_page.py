@@ -9,8 +9,8 @@ from types import SimpleNamespace
 from playwright.sync_api import expect
 
 from tests.commands import NEWSALIGN
+from tests.worker.archive.results import article, comment
 from tests.worker.kafka.local import free_port, wait_for
-from tests.worker.page.results import article, comment
 
 MARKUP = "</script>\"'><img src=x onerror=ran=1>"
 ID = f"../{MARKUP}?&#"

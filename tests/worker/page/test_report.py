@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.commands import newsalign
-from tests.worker.page.results import COMMENTS, article, comment, removal, report
+from tests.worker.archive.results import COMMENTS, article, comment, removal, report
 from worker.page.render import Pages
 
 

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.worker.archive.results import COMMENTS, RAISING, STORY, article, comment, report
 from tests.worker.page.axe import serious_faults
-from tests.worker.page.results import COMMENTS, RAISING, STORY, article, comment, report
 
 MARKUP = "</script></title><!--\"'><img src=x onerror=ran=1><script>ran=1</script>{{7*7}}&amp;"
 

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from worker.kafka.state_folder import StateFolder
+from worker.kafka.live.state_folder import StateFolder
 from worker.state import scrub
 from worker.state.store import DamageError, Store, is_damage, verify
 from worker.state.values import Checkpoint, StoredComment, Thread

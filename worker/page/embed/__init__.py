@@ -1,5 +1,1 @@
-"""The script for a publisher's own pages, and the routes that it reads."""
-
-from worker.page.embed.routes import Embed
-
-__all__ = ["Embed"]
+"""The script for a publisher's own pages, and what it needs to find their sentences."""

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 
 from werkzeug.serving import make_server
 
-from tests.worker.page.results import article, comment
-from worker.page.embed import Embed
+from tests.worker.archive.results import article, comment
 from worker.results import AlignmentRecord, TopicsRecord, parse_result
+from worker.server.embed import Embed
 
 FERRY = [
     "The island's ferry will stop sailing on Sundays from October.",

@@ -12,9 +12,9 @@ from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.wrappers import Request, Response
 
 from tests.worker.page.embed.publisher import BRIDGE, FERRY, embed, listening, said, story
-from worker.page.archive import Archive
-from worker.page.embed.routes import PAGE_SIZE, script
+from worker.archive.archive import Archive
 from worker.results import Removal
+from worker.server.embed import PAGE_SIZE, script
 
 PAGES = Path(__file__).with_name("pages")
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -1,0 +1,1 @@
+"""What an article's comments say as a whole: their themes and questions."""

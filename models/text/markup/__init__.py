@@ -1,0 +1,1 @@
+"""Plain text from HTML, Markdown, BBCode and shortcodes."""

@@ -1,0 +1,1 @@
+"""Dividing text into paragraphs and sentences."""

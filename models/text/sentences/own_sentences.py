@@ -1,0 +1,36 @@
+"""What a comment's writer says, without the quotes and the code that the comment also holds."""
+
+import re
+from collections.abc import Iterable
+
+from models.text.sentences.splitting import split_sentences
+from models.text.words.prose import prose
+
+LONGEST = 5000  # characters of a comment that are read
+
+_QUOTED = 40  # bytes of letters that make a quote: about eight words, in any script
+_CODE = re.compile(r"[{}]|\S[=<]\S| = |[a-z]\(\S{0,80}\)[;.]|[!-~];$")
+_NOT_LETTERS = re.compile(r"\W+")
+
+
+def own_sentences(comment: str, language: str) -> list[str]:
+    lines = comment[:LONGEST].split("\n")
+    own = "\n".join("" if line.startswith(">") else line for line in lines)
+    return [text for _, text in split_sentences(own, language) if not _CODE.search(prose(text))]
+
+
+class SeenSentences:
+    """Tells unmarked quotes and copies, which begin or end as an earlier sentence does."""
+
+    def __init__(self, sentences: Iterable[str]) -> None:
+        self._ends: set[bytes] = set()
+        for sentence in sentences:
+            self.add(sentence)
+
+    def add(self, sentence: str) -> bool:
+        """Returns whether it is new."""
+        letters = _NOT_LETTERS.sub("", sentence).lower().encode()
+        ends = letters[:_QUOTED], letters[-_QUOTED:]
+        is_new = self._ends.isdisjoint(ends)
+        self._ends.update(ends)
+        return is_new

@@ -1,0 +1,1 @@
+"""Dividing text into words, and reducing them to stems, in any language."""

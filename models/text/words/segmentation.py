@@ -1,0 +1,62 @@
+"""Where words begin and end."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import regex
+
+from models.text.words.prose import blank
+from models.text.words.spelling import simplified
+
+Span = tuple[int, int]
+
+LONGEST_WORD = 40  # characters: beyond this lie hashes and keys, which no reader repeats
+_LONGEST_RUN = 1000  # characters that a segmenter reads at once
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+_WORD = regex.compile(
+    rf"""(?P<run>[[{_UNSPACED}]&&[\p{{L}}\p{{N}}]]
+        [[{_UNSPACED}\u3099\u309a]&&[\p{{L}}\p{{N}}\p{{M}}]]{{0,{_LONGEST_RUN}}}+)
+    | {_LETTER}(?:{_LETTER}|\p{{M}}|[\xad\u200c\u200d\u2060\ufeff]++(?={_LETTER})
+        |['’](?=\p{{L}})|(?<=\d)[.,](?=\d)|(?<=\p{{Hebrew}})[״׳](?=\p{{Hebrew}}))*+""",
+    regex.VERBOSE | regex.V1,
+)
+# The same for text in Latin letters with no combining marks, which `re` reads four times as fast.
+_NOT_LATIN = re.compile("[^\0-\xab\xc0-\u024f\u2010-\u2027]")
+_LATIN_WORD = re.compile(r"[^\W_]++(?:(?:['’](?=[^\W\d_])|(?<=\d)[.,](?=\d))[^\W_]++)*+")
+_ELISION = regex.compile(
+    r"\b(?:\p{L}|(?:jus|lors|puis)?qu|un|(?:de|a|da|ne|su|que)ll)['’](?=\p{L})", regex.IGNORECASE
+)
+_HAN = regex.compile(r"\p{Han}+")
+
+
+def split_words(text: str, code: str) -> list[Span]:
+    """Each word of the text, or each syllable in Vietnamese."""
+    if code in ("ca", "fr", "it"):
+        text = _ELISION.sub(blank, text)
+    is_latin = text.isascii() or not _NOT_LATIN.search(text)
+    spans = map(re.Match.span, _LATIN_WORD.finditer(text)) if is_latin else _spans(text, code)
+    return [span for span in spans if span[1] - span[0] <= LONGEST_WORD]
+
+
+def _spans(text: str, code: str) -> Iterator[Span]:
+    for match in _WORD.finditer(text):
+        start = match.start()
+        for word in _segment(match[0], code) if match.lastgroup else [match[0]]:
+            yield start, start + len(word)
+            start += len(word)
+
+
+def _segment(run: str, code: str) -> Iterable[str]:
+    """Cut a script that has no spaces into parts as long as its words."""
+    if len(run) == 1:  # starting a segmenter costs more than a short run does
+        return [run]
+    if code in ("zh", "und") and _HAN.fullmatch(run):
+        import rjieba  # its dictionary takes 30 MB
+
+        words: list[str] = rjieba.cut(simplified(run))
+        return words
+    from icu4py.breakers import WordBreaker
+
+    return WordBreaker(run, "und")  # ICU chooses its dictionary by the script

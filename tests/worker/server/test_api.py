@@ -1,0 +1,206 @@
+"""The API and the live pages, over an archive filled by hand."""
+
+from contextlib import closing
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from werkzeug.test import Client
+
+from tests.worker.archive.results import COMMENTS, RAISING, STORY, article, comment, removal
+from tests.worker.server.filled_site import FilledSite
+from worker.archive import theme_cache
+from worker.archive.archive import Archive
+from worker.server import api
+from worker.server.pages import Site
+
+
+@pytest.fixture(params=["article first", "article last"])
+def site(request):
+    with closing(Archive()) as archive:
+        served = FilledSite(archive)
+        first = request.param == "article first"
+        served.put(*([article(), *COMMENTS] if first else [*COMMENTS, article()]))
+        yield served
+
+
+def test_topics_with_counts(site):
+    found = site.api("topics")
+    assert (found["title"], found["comments"], found["unmatched"]) == ("Fares rise", 7, 3)
+    assert [(t["label"], t["comments"]) for t in found["topics"]] == [
+        ("fares, bus", 4),
+        ("library", 1),
+    ]
+    assert {s["id"]: s["comments"] for s in found["sentences"]} == {10: 4, 11: 1, 12: 1, 13: 0}
+    assert found["terms"] == [{"term": "pools", "comments": 2}]
+
+
+def test_lists_of_comments(site):
+    assert site.ids() == ["reply", "both", "dear", "fair"]
+    assert site.ids(sentence=10) == site.ids(topic=0) == ["dear", "fair", "reply", "both"]
+    assert site.ids(sentence=10, offset=1, limit=2) == ["fair", "reply"]
+    assert site.api("comments", topic=0, limit=0).items() >= {"total": 4, "comments": []}.items()
+    assert site.ids(unmatched="true") == ["spam", "pools", "pool"]
+    assert site.ids(term="Pool") == ["pools", "pool"]
+    assert site.ids(topic=99) == []
+
+
+def test_pinned_story_and_unmatched_add_up(site):
+    site.put(STORY)
+    found = site.api("topics")
+    assert [found[name] for name in ("comments", "pinned", "story", "unmatched")] == [8, 4, 1, 3]
+    assert [s["pinned"] for s in found["sentences"]] == [3, 0, 1, 0]
+    assert [t["pinned"] for t in found["topics"]] == [3, 1]
+    assert site.ids(scope="passage", sentence=10) == ["dear", "fair", "reply"]
+    assert site.ids(scope="passage", topic=1) == ["both"]
+    assert site.ids(scope="story") == site.ids(q="EVRY sad") == ["story"]
+    assert site.ids(comment="dear") == ["dear", "reply"]
+    assert site.ids(q="%") == []
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from([0.2, 0.5, 0.9]), st.sampled_from([None, 1, 2]))), st.data()
+)
+def test_cursors_give_each_comment_once_as_others_come_and_go(drawn, data):
+    query = data.draw(st.sampled_from([{}, {"sentence": 10}, {"scope": "passage", "topic": 0}]))
+    comments = [
+        comment(f"c{i}", "Hi", {10: score}, hour=hour) for i, (score, hour) in enumerate(drawn)
+    ]
+    with closing(Archive()) as archive:
+        site, seen, cursor = FilledSite(archive), [], ""
+        site.put(article(), *data.draw(st.permutations(comments)))
+        expected = site.ids(**query, limit=100)
+        while cursor is not None:
+            page = site.api("comments", **query, limit=2, cursor=cursor)
+            seen, cursor = seen + [each["comment_id"] for each in page["comments"]], page["next"]
+            site.put(*map(removal, seen[-1:]), comment(f"new{len(seen)}", "Hi", {10: 1}, hour=9))
+    assert seen == expected
+
+
+def test_a_theme_keeps_no_deleted_words(site, monkeypatch):
+    def html():
+        return site.client.get("/article?id=a").text
+
+    site.put(*RAISING)
+    assert "football stadium" in html()
+    find_raised = theme_cache.find_raised
+
+    def with_removals_meanwhile(*arguments):
+        site.put(*(removal(each["comment_id"]) for each in RAISING))
+        return find_raised(*arguments)
+
+    site.put(removal("spam"))
+    monkeypatch.setattr(theme_cache, "find_raised", with_removals_meanwhile)
+    assert "stadium" not in html()
+
+
+def test_articles_come_by_their_latest_comment(site):
+    odd = "x/../?&=# 长"
+    site.put(article("quiet"), article(odd), comment("new", "Hi", hour=20, article_id=odd))
+    assert [a["article_id"] for a in site.api("articles")["articles"]] == [odd, "a", "quiet"]
+    assert site.ids(article_id=odd, unmatched="true") == ["new"]
+    site.put(article("z", "À bus lane"))
+    for query, ids in [({"sort": "comments"}, ["a", odd, "quiet", "z"]), ({"q": "a BUS"}, ["z"])]:
+        assert [a["article_id"] for a in site.api("articles", **query)["articles"]] == ids
+    site.put(removal("new"), removal(article_id="z"))
+    listed = site.api("articles", limit=1)
+    assert (listed["total"], [a["article_id"] for a in listed["articles"]]) == (3, ["a"])
+
+
+def test_edits_and_removals_leave_no_trace(site):
+    site.put(comment("fair", "Save it.", {12: 0.9}), removal("dear"), removal("pool"))
+    assert (site.ids(sentence=10), site.ids(sentence=12)) == (["reply", "both"], ["fair", "both"])
+    assert site.api("comments", sentence=10)["comments"][0]["parent_excerpt"] is None
+    assert (site.api("topics")["comments"], site.api("topics")["terms"]) == (5, [])
+    site.put(removal())
+    assert site.client.get("/article?id=a").status_code == 404
+    assert site.api("comments") == {"error": "no article has that `article_id`"}
+
+
+def test_an_answer_is_made_again_only_when_its_article_changes(site, monkeypatch):
+    made = []
+
+    def counted(db, query):
+        made.append(query)
+        return api.comments(db, query)
+
+    monkeypatch.setitem(api.ROUTES, "/api/comments", counted)
+    assert site.ids(sentence=10) == ["dear", "fair", "reply", "both"]
+    site.put(article("b"), comment("other", "Hi", article_id="b"))
+    assert (site.ids(sentence=10), len(made)) == (["dear", "fair", "reply", "both"], 1)
+    site.put(removal("dear"), comment("fair", "Fair enough.", {10: 0.4}, article_id="b"))
+    assert site.ids(sentence=10) == ["reply", "both"]
+    site.put(removal())
+    assert "error" in site.api("comments", sentence=10)
+
+
+def test_a_page_is_sent_again_only_when_it_changes(site):
+    def poll():
+        return site.client.get("/article?id=a", headers={"If-None-Match": tag}).status_code
+
+    tag = site.client.get("/article?id=a").headers["ETag"]
+    site.put(article("b"), comment("other", "Hi", article_id="b"))
+    assert poll() == 304
+    site.feed.connected = False
+    assert poll() == 200
+    site.feed.connected = True
+    site.put(removal("spam"))
+    assert poll() == 200
+
+
+def test_a_busy_page_is_held_but_a_removed_one_is_not(site):
+    client = Client(Site(site.archive, site.feed, hold_seconds=3600))
+    before = client.get("/article?id=a")
+    site.put(removal("spam"))
+    after = client.get("/article?id=a")
+    assert (after.data, after.headers["ETag"]) == (before.data, before.headers["ETag"])
+    site.put(removal())
+    assert client.get("/article?id=a").status_code == 404
+
+
+CHANGES = [
+    *COMMENTS, *(removal(each["comment_id"]) for each in COMMENTS),
+    comment("pool", "Fares!", {11: 0.5}), comment("dear", "Pools are dear"),
+    comment("pools", "Pools", article_id="b"), article(), article(language="zh"), removal(),
+]  # fmt: skip
+
+
+@given(st.lists(st.sampled_from(CHANGES), min_size=10, max_size=40))
+def test_only_the_last_record_of_each_key_matters(history):
+    def answers(records):
+        with closing(Archive()) as archive:
+            site = FilledSite(archive)
+            for record in records:
+                site.put(record)
+            lists = [{}, {"unmatched": ""}, {"term": "pools"}, {"topic": 0}, {"sentence": 11}]
+            return site.api("topics"), [sorted(site.ids(**query)) for query in lists]
+
+    last = {record.get("comment_id"): record for record in [*history, article()]}
+    assert answers([*history, article()]) == answers(last.values())
+
+
+def test_nothing_is_shown_before_the_removals_are_read(site):
+    site.feed.caught_up = False
+    paths = ["/", "/article?id=a", "/api/comments?article_id=a", "/readyz", "/healthz"]
+    assert [site.client.get(path).status_code for path in paths] == [503, 503, 503, 503, 200]
+
+
+def test_bad_requests(site):
+    for name, value in [
+        ("limit", 101),
+        ("offset", -1),
+        ("topic", "1 OR 1"),
+        ("sentence", "9" * 30),
+        ("scope", "all"),
+        ("q", "a" * 201),
+        *(("cursor", text) for text in ("x", "kQE", "长")),
+    ]:
+        assert site.api("comments", **{name: value})["error"].startswith(f"`{name}` must be")
+    assert "at most one" in site.api("comments", topic=0, sentence=10)["error"]
+    assert site.client.get("/api/topics").status_code == 400
+    for path in ("/?page=abc", "/?sort=abc"):
+        reply = site.client.get(path)
+        assert (reply.status_code, "There is no such page" in reply.text) == (400, True)
+    assert site.client.post("/api/topics").status_code == 405
+    for path in ("/../archive.py", "/templates/base.html", "/?page=2", "/article"):
+        assert site.client.get(path).status_code == 404

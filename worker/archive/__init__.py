@@ -1,0 +1,1 @@
+"""Published results, indexed for reading: lists, counts, search and the brief."""

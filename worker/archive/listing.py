@@ -1,0 +1,125 @@
+"""The lists of an article's comments: which are in each, in what order, and cursors into it."""
+
+import base64
+import sqlite3
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import orjson
+
+from models.text.words.language import language
+from worker.archive.archive import NO_TIME
+from worker.archive.discussion import Discussion
+from worker.archive.search import containing
+
+# Ties go by id, which unlike the order of arrival is the same however the results were read.
+# The shorter id comes first, so that 9 is before 10.
+_ORDER = "ORDER BY rank DESC, length(id), id"
+_LINKED = (
+    "links JOIN comments ON number = comment WHERE links.article = ? AND kind = ? AND target = ?"
+)
+
+
+class CommentFilter(NamedTuple):
+    """Names one list. `Listing._selection` has the kinds."""
+
+    kind: str
+    target: int | str | None = None
+
+
+class _Selection(NamedTuple):
+    rank: str  # an SQL expression: the highest comes first
+    rows: str  # what follows FROM
+    values: list[Any]
+
+
+class Listing:
+    def __init__(
+        self, db: sqlite3.Connection, discussion: Discussion, comment_filter: CommentFilter
+    ) -> None:
+        self._db, self._discussion, self._filter = db, discussion, comment_filter
+        self._rank, rows, self._values = self._selection()
+        self._rows = f"(SELECT number, comments.id AS id, {self._rank} AS rank FROM {rows})"
+
+    def count(self) -> int:
+        return self._count("TRUE")
+
+    def numbers(self, offset: int = 0, limit: int = -1) -> list[int]:
+        return [number for (number,) in self._window("number", offset, limit)]
+
+    def order(self) -> Literal["best", "replies", "newest", "newest_then_id", "id"]:
+        """A true name for the order, since comments with no date cannot be newest first."""
+        if self._rank != "time":
+            return "replies" if self._filter.kind == "comment" else "best"
+        if not (undated := self._count("rank = ?", NO_TIME)):
+            return "newest"
+        return "id" if undated == self.count() else "newest_then_id"
+
+    def cursor(self, position: int) -> str:
+        """The place after that many comments, which stays put as others come and go."""
+        if position <= 0:
+            return ""
+        key = self._window("CAST(rank AS REAL), id", position - 1, 1).fetchone()
+        return base64.urlsafe_b64encode(msgspec.msgpack.encode(key)).decode().rstrip("=")
+
+    def position(self, cursor: str) -> int:
+        """How many comments now come before the cursor. Raises ValueError if it is not one."""
+        if not cursor:
+            return 0
+        try:
+            packed = base64.urlsafe_b64decode(cursor + "==")
+            rank, id = msgspec.msgpack.decode(packed, type=tuple[float, str])
+        except msgspec.DecodeError as error:
+            raise ValueError(cursor) from error
+        return self._count("(-rank, length(id), id) <= (?, length(?), ?)", -rank, id, id)
+
+    def _count(self, condition: str, *values: object) -> int:
+        query = f"SELECT count(*) FROM {self._rows} WHERE {condition}"
+        return int(self._db.execute(query, [*self._values, *values]).fetchone()[0])
+
+    def _window(self, columns: str, offset: int, limit: int) -> sqlite3.Cursor:
+        query = f"SELECT {columns} FROM {self._rows} {_ORDER} LIMIT ? OFFSET ?"
+        return self._db.execute(query, [*self._values, limit, offset])
+
+    def _selection(self) -> _Selection:
+        article = self._discussion.id
+
+        def among(rank: str, condition: str, *values: object) -> _Selection:
+            return _Selection(
+                rank, f"comments WHERE article = ? AND {condition}", [article, *values]
+            )
+
+        match self._filter:
+            case "matched", _:
+                return among("time", "scope IN ('passage', 'story')")
+            case "scope", scope:
+                return among("time", "scope = ?", scope)
+            case "pinned sentence", id:
+                return among("score", "scope = 'passage' AND sentence = ?", id)
+            case "pinned topic", id:
+                return among("score", "scope = 'passage' AND topic = ?", id)
+            case "search", str(search):
+                condition, words = containing(search)
+                return among("time", condition, *words)
+            case "comment", id:  # itself, then its replies from the oldest
+                rank = "iif(parent IS wanted, -max(time, -1e15), 1e16)"
+                rows = "comments, (SELECT ? AS wanted) WHERE article = ? AND wanted IN (id, parent)"
+                return _Selection(rank, rows, [id, article])
+            case "theme" | "question", _:
+                rows = "json_each(?) CROSS JOIN comments ON comments.id = value"
+                return _Selection("-key", rows, [orjson.dumps(self._members()).decode()])
+            case "term", str(word):
+                stem = language(self._discussion.article.language).stem(word)
+                return _Selection("time", _LINKED, [article, "term", stem])
+            case _:  # those that name a topic or a sentence, in any of their three places
+                return _Selection("links.score", _LINKED, [article, *self._filter])
+
+    def _members(self) -> list[str]:
+        """A theme is known by its phrase, and a question by any comment that asks it."""
+        kind, target = self._filter
+        if not (raised := self._discussion.raised()):
+            return []
+        if kind == "theme":
+            return next((each.comment_ids for each in raised.themes if each.phrase == target), [])
+        groups = [each.comment_ids for each in raised.questions if target in each.comment_ids]
+        return min(groups, key=lambda ids: ids[0] != target, default=[])

@@ -1,0 +1,91 @@
+"""Options that choose the method."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from models.interface import DEFAULT_ENCODER, Options, UserThresholds
+from models.methods import DEFAULT_METHOD, METHODS, load_method
+from worker.commands.options.settings import FILE, Decorator, bundle, setting
+
+if TYPE_CHECKING:
+    from worker.engine.model_cache import ModelCache
+
+METHOD = click.Choice(list(METHODS))
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+_thresholds = (
+    setting(
+        "--min-confidence",
+        type=click.FloatRange(0, 1),
+        help="Call a comment off topic below this; 0 always answers. Default: the method's own.",
+    ),
+    setting(
+        "--min-passage-confidence",
+        type=click.FloatRange(0, 1),
+        help="Pin a comment to a sentence from this on; below it, its scope is the story. "
+        "Default: the method's own.",
+    ),
+)
+threshold_options = bundle("thresholds", *_thresholds)(UserThresholds)
+hindsight = setting(
+    "--hindsight",
+    is_flag=True,
+    help="Fit each article on all its comments before aligning any, as the papers do.",
+)
+_weights = partial(setting, "--weights", help="Weights from `newsalign train`, for this method.")
+_encoder = (
+    setting(
+        "--encoder",
+        default=DEFAULT_ENCODER,
+        help="The neural method's ONNX model: a folder, or a name on Hugging Face.",
+    ),
+    setting(
+        "--encoder-language",
+        multiple=True,
+        default=["en"],
+        help="A language that the encoder reads; may be repeated. Others get the default method.",
+    ),
+)
+
+
+def _options(
+    encoder: str, encoder_language: tuple[str, ...], weights: Path | None = None
+) -> Options:
+    return Options(weights, encoder, encoder_language)
+
+
+encoder_options = bundle("options", *_encoder)(_options)
+method_options = bundle("options", _weights(type=FILE), *_encoder)(_options)
+
+
+def _model_settings(weights: Decorator) -> tuple[Decorator, ...]:
+    return (
+        setting("--method", type=METHOD, default=DEFAULT_METHOD, help="How to align."),
+        *_thresholds,
+        weights,
+        *_encoder,
+        setting("--cache-mb", type=click.IntRange(1), default=64, help="Memory for fitted models."),
+    )
+
+
+def _models(
+    method: str,
+    min_confidence: float | None,
+    min_passage_confidence: float | None,
+    cache_mb: int,
+    **rest: Any,
+) -> "ModelCache":
+    from worker.engine.model_cache import ModelCache
+
+    thresholds = UserThresholds(min_confidence, min_passage_confidence)
+    return ModelCache(load_method(method, _options(**rest)), cache_mb * 2**20, thresholds)
+
+
+model_options = bundle("models", *_model_settings(_weights(type=FILE)))(_models)
+# For a command that may need no models, and may share its settings with one that has the file.
+lazy_model_options = bundle("load_models", *_model_settings(_weights(type=Path)))(
+    lambda **settings: partial(_models, **settings)
+)

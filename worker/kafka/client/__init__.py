@@ -1,0 +1,1 @@
+"""Reaching Kafka: clients, logins, topics and transactions."""

@@ -1,0 +1,97 @@
+"""How to reach Kafka. Every client is made here."""
+
+import time
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
+from kafka.errors import KafkaError
+from kafka.net.compat import KafkaNetClient
+
+from producers.errors import FatalError
+from worker.kafka.client.failures import LOGIN, raise_if_lasting
+from worker.kafka.client.tuning import Tuning
+
+_CONNECT_MS = 10_000
+
+
+@dataclass(frozen=True)
+class Cluster:
+    bootstrap_servers: str
+    security: dict[str, Any] = field(default_factory=dict, repr=False)  # kafka-python's own options
+    tuning: Tuning = field(default_factory=dict)
+
+    def admin(self) -> KafkaAdminClient:
+        """Also the first contact, so this is where an absent or unwilling broker is explained."""
+        deadline = time.monotonic() + _CONNECT_MS / 1000
+        while (error := self.connection_error()) and time.monotonic() < deadline:
+            time.sleep(1)
+        if not error:
+            try:
+                # Until its next refresh, it cannot reach a broker that has come back.
+                return KafkaAdminClient(
+                    **self._options(KafkaAdminClient) | {"metadata_max_age_ms": 3000}
+                )
+            except KafkaError as failure:
+                error = failure
+        raise FatalError(
+            f"No Kafka broker answers at {self.bootstrap_servers} ({error}). "
+            "Check --bootstrap-servers and --security-protocol, "
+            f"or start a local one with deploy/kafka/start.{self._if_it_hung_up()}"
+        )
+
+    def connection_error(self) -> Exception | None:
+        """Why no bootstrap server takes a connection, if none does. A refusal is fatal.
+
+        kafka-python's clients retry a wrong password or certificate, and report only a timeout.
+        """
+        error = None
+        with closing(KafkaNetClient(**self._options(KafkaAdminClient))) as client:
+            for broker in client.cluster.bootstrap_brokers():
+                if not (error := _connect(client, broker.node_id)):
+                    break
+                raise_if_lasting(error)
+        return error
+
+    def consumer(self, **options: Any) -> KafkaConsumer:
+        """A consumer of committed records, as bytes, that commits nothing by itself."""
+        ours = {
+            "isolation_level": "read_committed",
+            "enable_auto_commit": False,
+            "auto_offset_reset": "earliest",
+            "allow_auto_create_topics": False,
+            "metrics_enabled": False,
+        }
+        return KafkaConsumer(**self._options(KafkaConsumer, ours | options))
+
+    def producer(self, kind: type[KafkaProducer] = KafkaProducer, **options: Any) -> KafkaProducer:
+        ours = {
+            "linger_ms": 50,
+            "batch_size": 256 * 1024,
+            "allow_auto_create_topics": False,
+            "metrics_enabled": False,
+        }
+        return kind(**self._options(kind, ours | options))
+
+    def _if_it_hung_up(self) -> str:
+        """A broker hangs up as it refuses a client, and kafka-python can miss its last words."""
+        protocol = self.security.get("security_protocol", "")
+        suspects = [LOGIN] * ("SASL" in protocol)
+        suspects += ["--ssl-cert-file"] * protocol.endswith("SSL")
+        return f" It may have refused us. Check {', and '.join(suspects)}." if suspects else ""
+
+    def _options(self, kind: Any, defaults: dict[str, Any] | None = None) -> dict[str, Any]:
+        servers = [server.strip() for server in self.bootstrap_servers.split(",")]
+        ours = {"client_id": "newsalign", "bootstrap_timeout_ms": _CONNECT_MS, **(defaults or {})}
+        tuning = {name: value for name, value in self.tuning.items() if name in kind.DEFAULT_CONFIG}
+        return {"bootstrap_servers": servers, **ours, **tuning, **self.security}
+
+
+def _connect(client: KafkaNetClient, node_id: str) -> Exception | None:
+    connection = client._manager.get_connection(
+        node_id, timeout_ms=_CONNECT_MS, refresh_metadata_on_err=False
+    )
+    outcome = connection.init_future
+    client._net.poll(timeout_ms=_CONNECT_MS, future=outcome)
+    return None if outcome.succeeded() else outcome.exception or TimeoutError("timed out")

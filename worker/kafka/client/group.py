@@ -1,0 +1,104 @@
+"""The consumer group: its offsets, and whether its workers have the same settings."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+from zlib import crc32
+
+import msgspec
+from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition
+from kafka.coordinator.assignors.range import RangePartitionAssignor
+from kafka.errors import KafkaError
+
+from producers.errors import FatalError
+from producers.parsing.mapping import InputFormat
+from worker.engine.expiry import Retention
+from worker.engine.model_cache import ModelCache
+from worker.kafka.client.topics import TopicNames
+
+GroupSettings = dict[str, str]  # by the words that a message uses for each
+
+
+def committed_offsets(
+    admin: KafkaAdminClient, group: str
+) -> dict[TopicPartition, OffsetAndMetadata]:
+    """Without waiting for open transactions."""
+    _forget_coordinators(admin)
+    return dict(admin.list_group_offsets(group)[group])
+
+
+def group_settings(
+    names: TopicNames, models: ModelCache, input_format: InputFormat, retention: Retention
+) -> GroupSettings:
+    """The user's choices that shape results. A release's own are left out, so upgrades can roll."""
+    settings = {
+        "--articles-topic": names.articles,
+        "--comments-topic": names.comments,
+        "the method and weights": re.sub(r"/\d+", "", models.method.name),
+        "--min-confidence": models.thresholds.min_confidence,
+        "--min-passage-confidence": models.thresholds.min_passage_confidence,
+        "--article-retention-days": retention.article_days,
+        "--waiting-retention-days": retention.waiting_days,
+        "the input settings' checksum": f"{crc32(input_format.summary().encode()):08x}",
+    }
+    return {name: "unset" if value is None else str(value) for name, value in settings.items()}
+
+
+class _Declaration(msgspec.Struct):
+    settings: GroupSettings
+    admitted: bool = False
+
+
+class Agreement(RangePartitionAssignor):  # type: ignore[misc]
+    """Kafka's range assignor, whose request to join also declares this worker's settings.
+
+    A worker that declares none is compared with no other.
+    """
+
+    def __init__(self, admin: KafkaAdminClient, group: str, settings: GroupSettings | None) -> None:
+        self._admin, self._group = admin, group
+        self._own = _Declaration(settings) if settings else None
+
+    def metadata(self, topics: Iterable[str]) -> Any:
+        subscription = super().metadata(topics)
+        subscription.user_data = msgspec.json.encode(self._own) if self._own else b""
+        return subscription
+
+    def check(self) -> bool:
+        """Give way to the workers that were here first. False until the group has settled."""
+        if not self._own:
+            return True
+        _forget_coordinators(self._admin)
+        group = self._admin.describe_groups([self._group])[self._group]
+        if group["error"]:
+            raise KafkaError(group["error"])
+        if "Rebalance" in group["group_state"]:
+            return False
+        declared = {
+            member["member_id"]: msgspec.json.decode(data, type=_Declaration)
+            for member in group["members"]
+            if (data := (member["member_metadata"] or {}).get("user_data"))
+        }
+        if declared:
+            # Among workers that start together, any will do if all choose the same one.
+            senior = max(declared, key=lambda member: (declared[member].admitted, member))
+            self._compare(self._own.settings, declared[senior].settings)
+        self._own.admitted = True
+        return True
+
+    def _compare(self, ours: GroupSettings, theirs: GroupSettings) -> None:
+        if differences := [
+            f"{name} is {value} here and {theirs[name]} there"
+            for name, value in ours.items()
+            if theirs.get(name, value) != value
+        ]:
+            raise FatalError(
+                f"The group {self._group} has a worker with other settings: "
+                f"{'; '.join(differences)}. To change them, stop every worker first, "
+                "or pass --allow-mixed-settings while you replace the workers one by one."
+            )
+
+
+def _forget_coordinators(admin: KafkaAdminClient) -> None:
+    """kafka-python would go on asking a broker that is no longer the group's coordinator."""
+    admin._manager.cluster._coordinators.clear()

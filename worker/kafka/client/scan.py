@@ -1,0 +1,99 @@
+"""Reading stretches of topics, outside any consumer group."""
+
+import time
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+
+from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
+from kafka.consumer.fetcher import ConsumerRecord
+from kafka.errors import KafkaError
+
+from producers.errors import FatalError
+from worker.kafka.client.cluster import Cluster
+from worker.kafka.client.failures import raise_if_lasting
+from worker.kafka.client.group import committed_offsets
+from worker.kafka.client.topics import describe
+
+Spans = dict[TopicPartition, range]  # of offsets
+
+_POLL_MS = 200
+_PATIENCE_SECONDS = 60
+
+
+class Scanner:
+    def __init__(self, admin: KafkaAdminClient, consumer: KafkaConsumer) -> None:
+        self.admin = admin
+        self._consumer = consumer
+
+    def retained(self, topic: str, flag: str) -> Spans:
+        """What each partition holds now, up to any open transaction. `flag` named the topic."""
+        if not (found := describe(self.admin, [topic])):
+            raise FatalError(f"The topic {topic} does not exist. Check {flag}.")
+        partitions = [TopicPartition(topic, n) for n in range(len(found[topic]["partitions"]))]
+        starts = self._consumer.beginning_offsets(partitions)
+        ends = self._consumer.end_offsets(partitions)
+        return {partition: range(starts[partition], ends[partition]) for partition in partitions}
+
+    def committed(self, group: str) -> dict[TopicPartition, int]:
+        """A group's offsets. A cluster that has had no group yet takes a moment to answer."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                found = committed_offsets(self.admin, group)
+            except KafkaError as error:
+                if not error.retriable or time.monotonic() > deadline:
+                    raise
+                time.sleep(_POLL_MS / 1000)
+            else:
+                return {partition: at.offset for partition, at in found.items()}
+
+    def since(self, spans: Spans, timestamp: int) -> Spans:
+        """Each span from its first record with this timestamp or a later one."""
+        found = self._consumer.offsets_for_times(dict.fromkeys(spans, max(timestamp, 0)))
+        return {p: range(first.offset, spans[p].stop) for p, first in found.items() if first}
+
+    def read(self, spans: Spans) -> Iterator[ConsumerRecord]:
+        """The committed records, a partition at a time. Only one reading may be under way."""
+        for partition, span in sorted(spans.items()):
+            if span:
+                yield from self._read(partition, span)
+
+    def read_at(
+        self, partition: TopicPartition, offsets: Collection[int]
+    ) -> Iterator[ConsumerRecord]:
+        """Those of the records at `offsets` that still exist. Long gaps are jumped over."""
+        run: list[int] = []
+        for offset in [*sorted(offsets), None]:
+            if run and (offset is None or offset - run[-1] > 1000):
+                records = self._read(partition, range(run[0], run[-1] + 1))
+                yield from (record for record in records if record.offset in offsets)
+                run = []
+            if offset is not None:
+                run.append(offset)
+
+    def _read(self, partition: TopicPartition, span: range) -> Iterator[ConsumerRecord]:
+        self._consumer.assign([partition])
+        self._consumer.seek(partition, span.start)
+        position, moved = span.start, time.monotonic()
+        # Markers and compaction leave gaps, so the position tells the end and a record cannot.
+        while position < span.stop:
+            polled = self._consumer.poll(_POLL_MS).get(partition, ())
+            yield from (record for record in polled if record.offset in span)
+            reached = self._consumer.position(partition, timeout_ms=_POLL_MS) or position
+            if reached != position:
+                position, moved = reached, time.monotonic()
+            elif time.monotonic() - moved > _PATIENCE_SECONDS:
+                raise FatalError(f"Kafka has stopped sending the records of {partition.topic}.")
+
+
+@contextmanager
+def open_scanner(cluster: Cluster) -> Iterator[Scanner]:
+    try:
+        with (
+            closing(cluster.admin()) as admin,
+            closing(cluster.consumer(fetch_max_wait_ms=10, max_poll_records=2000)) as consumer,
+        ):
+            yield Scanner(admin, consumer)
+    except KafkaError as error:
+        raise_if_lasting(error)
+        raise FatalError(f"Kafka could not be read: {error}") from error

@@ -1,0 +1,1 @@
+"""The worker, which aligns the comment stream."""

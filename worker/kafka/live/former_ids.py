@@ -1,0 +1,80 @@
+"""Finding the articles that are stored under release 0.1's spelling of their address."""
+
+import msgspec
+from kafka import TopicPartition
+
+from producers.events import Article, Comment, CommentRemoval, EditorChange, Event, Record
+from producers.parsing.urls import first_spelling
+from worker.kafka.client.cluster import Cluster
+from worker.kafka.client.scan import Scanner, Spans, open_scanner
+from worker.kafka.client.topics import TopicNames
+from worker.results import TopicsRecord
+
+
+class FormerIds:
+    """The spellings differ only for addresses with an HTML escape or a route.
+
+    The article may be in another worker's partition, so it is looked for in APP.topics. That is
+    first read when such an address comes.
+    """
+
+    def __init__(self, cluster: Cluster, names: TopicNames) -> None:
+        self._cluster = cluster
+        self._topic = names.topics
+        self._read: Spans = {}
+        self._published: dict[bytes, tuple[int, int]] = {}  # the partition and offset of each id
+
+    def apply(self, event: Event, fields: Record) -> None:
+        """Give the event its article's former id, if the article is stored under that."""
+        change, current = event.change, event.article_id
+        # A removal goes to every partition, and a correction gives the id as it was published.
+        if isinstance(change, CommentRemoval | EditorChange) or not current:
+            return
+        id_field, url_field = (
+            ("article_id", "article_url") if isinstance(change, Comment) else ("id", "url")
+        )
+        if fields.get(id_field) not in (None, ""):
+            return
+        try:
+            former = first_spelling(fields[url_field])
+        except ValueError:
+            return
+        if former == current or (self._read and not self._stands_for(former, current)):
+            return
+        with open_scanner(self._cluster) as scanner:
+            self._catch_up(scanner)
+            if not self._stands_for(former, current):
+                return
+            if isinstance(change, Article) and not self._is_edit(scanner, former, change):
+                return
+        if isinstance(change, Comment):
+            change.article_id = former
+        else:
+            change.id = former
+
+    def _stands_for(self, former: str, current: str) -> bool:
+        return former.encode() in self._published and current.encode() not in self._published
+
+    def _is_edit(self, scanner: Scanner, former: str, article: Article) -> bool:
+        """A spelling that lost the end of the address may be that of another article."""
+        if "amp%3B" in former:
+            return True
+        partition, offset = self._published[former.encode()]
+        for record in scanner.read_at(TopicPartition(self._topic, partition), [offset]):
+            stored = msgspec.json.decode(record.value, type=TopicsRecord).sentences
+            given = set(article.sentences)
+            return 2 * sum(sentence.text in given for sentence in stored) >= len(stored)
+        return False
+
+    def _catch_up(self, scanner: Scanner) -> None:
+        held = scanner.retained(self._topic, "--app-id")
+        unread = {
+            partition: range(max(span.start, self._read.get(partition, range(0)).stop), span.stop)
+            for partition, span in held.items()
+        }
+        for record in scanner.read(unread):
+            if record.value is None:
+                self._published.pop(record.key, None)
+            else:
+                self._published[record.key] = record.partition, record.offset
+        self._read = held

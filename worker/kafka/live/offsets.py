@@ -1,0 +1,82 @@
+"""Making sure that the group's offsets and the state belong together."""
+
+import logging
+
+from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition
+
+from producers.errors import FatalError
+from worker.kafka.client.group import committed_offsets
+from worker.kafka.client.topics import AFRESH, TopicLayout, TopicNames, deleted_state
+
+log = logging.getLogger(__name__)
+
+_OTHER_INPUTS = (
+    "Name the input topics as before, or use another --app-id. To move to a new topic on purpose, "
+    "delete the group's offsets in the old one."
+)
+
+
+def check_group(admin: KafkaAdminClient, layout: TopicLayout) -> None:
+    """At start, before this worker has joined the group or written anything."""
+    for partition, offset in committed_offsets(admin, layout.names.app_id).items():
+        _check_stamp(layout, partition.topic, offset.metadata)
+
+
+def check_offsets(
+    layout: TopicLayout,
+    committed: dict[TopicPartition, OffsetAndMetadata | None],
+    starts: dict[TopicPartition, int],
+) -> None:
+    """At each assignment, given the partitions' committed and first offsets."""
+    names = layout.names
+    for partition, offset in committed.items():
+        if offset:
+            _check_stamp(layout, partition.topic, offset.metadata)
+        missed = starts[partition] - (offset.offset if offset else 0)
+        where = f"{partition.topic}, partition {partition.partition}"
+        if partition.topic != names.events:
+            if offset and missed > 0:
+                log.error(
+                    "Up to %d records of %s were deleted before they were read", missed, where
+                )
+        elif partition.partition >= layout.partitions:
+            raise _repartitioned(layout, str(layout.partitions))
+        elif missed > 0 and offset is None:
+            raise lost_offsets(names)
+        elif missed > 0:
+            raise FatalError(f"{where} no longer holds the group's offset. {AFRESH}")
+
+
+def lost_offsets(names: TopicNames) -> FatalError:
+    return FatalError(
+        f"{names.state} holds state, but the group {names.app_id} has no offsets to go with it. "
+        f"Kafka forgets a group's offsets after a week with no worker. {AFRESH}"
+    )
+
+
+def _check_stamp(layout: TopicLayout, topic: str, stamp: str | None) -> None:
+    """An offset that an operator has set has no stamp, and is taken as meant."""
+    names = layout.names
+    match (stamp or "").split():
+        case ["newsalign", partitions, *_] if partitions != str(layout.partitions):
+            raise _repartitioned(layout, partitions)
+        # "None" is from a broker that gives no ids.
+        case ["newsalign", _, known, *_] if len({known, str(layout.state_topic_id)} - {"None"}) > 1:
+            raise deleted_state(names)
+        case ["newsalign", *_] if topic not in (*names.inputs, names.events):
+            raise FatalError(
+                f"The state of {names.app_id} was built from the topic {topic}, which is neither "
+                f"--articles-topic nor --comments-topic. {_OTHER_INPUTS}"
+            )
+        case ["newsalign", _, _, articles, *_] if (topic == articles) != (topic == names.articles):
+            raise FatalError(
+                f"The state of {names.app_id} was built with "
+                f"{'articles' if topic == articles else 'comments'} from {topic}. {_OTHER_INPUTS}"
+            )
+
+
+def _repartitioned(layout: TopicLayout, before: str) -> FatalError:
+    return FatalError(
+        f"{layout.names.events} no longer has {before} partitions, "
+        f"so articles would be parted from their state. {AFRESH}"
+    )

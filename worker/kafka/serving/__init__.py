@@ -1,0 +1,1 @@
+"""What `newsalign serve` needs of Kafka."""

@@ -1,0 +1,60 @@
+"""The output topics, read onwards from a cursor that holds an offset for each partition."""
+
+import base64
+from contextlib import suppress
+
+import msgspec
+from kafka.consumer.fetcher import ConsumerRecord
+
+from producers import limits
+from producers.errors import RejectedError
+from worker.kafka.client.scan import Scanner, Spans
+from worker.kafka.client.topics import TopicNames, describe, topic_id
+from worker.results import AlignmentRecord, Removal, TopicsRecord, parse_result, to_json
+
+_Offsets = dict[str, dict[int, int]]  # by the topic's id, and the partition
+
+
+def read_changes(scanner: Scanner, names: TopicNames, cursor: str) -> tuple[list[bytes], str]:
+    """The next results, and the cursor after those."""
+    topics = [names.topics, names.alignments]
+    held = {p: span for topic in topics for p, span in scanner.retained(topic, "--app-id").items()}
+    ids = {name: topic_id(t) or name for name, t in describe(scanner.admin, topics).items()}
+    offsets = _decoded(cursor) if cursor else {id: {} for id in ids.values()}
+    if offsets.keys() != set(ids.values()):
+        raise RejectedError("invalid_field", "`after` is not a cursor of these topics")
+
+    changes, size = list[bytes](), 0
+    for partition, span in held.items():
+        reached = offsets[ids[partition.topic]]
+        start = max(span.start, reached.get(partition.partition, 0))
+        unread: Spans = {partition: range(start, span.stop)}
+        for record in scanner.read(unread):
+            size += len(record.value or b"")
+            if len(changes) == limits.REQUEST_RECORDS or size > limits.REQUEST_BYTES:
+                reached[partition.partition] = record.offset
+                return changes, _encoded(offsets)
+            with suppress(RejectedError):  # another program wrote it
+                changes.append(_as_change(record, names))
+        reached[partition.partition] = max(start, span.stop)
+    return changes, _encoded(offsets)
+
+
+def _as_change(record: ConsumerRecord, names: TopicNames) -> bytes:
+    is_article = record.topic == names.topics
+    if record.value is not None:
+        return to_json(parse_result(record.value, TopicsRecord if is_article else AlignmentRecord))
+    key = (record.key or b"").decode(errors="replace")
+    article_id = dict(record.headers).get("article_id", b"").decode(errors="replace")
+    return to_json(Removal.of(key) if is_article else Removal.of(article_id, key))
+
+
+def _encoded(offsets: _Offsets) -> str:
+    return base64.urlsafe_b64encode(msgspec.msgpack.encode(offsets)).decode().rstrip("=")
+
+
+def _decoded(cursor: str) -> _Offsets:
+    try:
+        return msgspec.msgpack.decode(base64.urlsafe_b64decode(cursor + "=="), type=_Offsets)
+    except (ValueError, msgspec.DecodeError):
+        return {}

@@ -1,0 +1,144 @@
+"""Follows the output topics for the page. It joins no group and commits nothing."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import Protocol
+
+from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
+from kafka.consumer.fetcher import ConsumerRecord
+from kafka.errors import KafkaError
+
+from producers.errors import RejectedError
+from worker.kafka.client.cluster import Cluster
+from worker.kafka.client.failures import raise_if_lasting
+from worker.kafka.client.stalls import Stalls
+from worker.kafka.client.topics import TopicNames, describe, end_offsets, topic_id
+from worker.kafka.serving.lag_monitor import Arrears
+from worker.results import AlignmentRecord, Removal, Result, TopicsRecord, parse_result
+
+log = logging.getLogger(__name__)
+
+_CHECK_SECONDS = 2.0
+_SILENCE_SECONDS = 15.0
+
+_Partitions = dict[TopicPartition, str | None]  # each partition, with its topic's id
+
+
+class ResultSink(Protocol):
+    def apply(self, results: Iterable[Result]) -> None: ...
+
+    def clear(self) -> None: ...
+
+
+class Follower:
+    def __init__(self, cluster: Cluster, names: TopicNames, archive: ResultSink) -> None:
+        self.caught_up = False
+        self.behind = False  # whether input has waited long for a worker
+        self._cluster = cluster
+        self._names = names
+        self._archive = archive
+        self._answered, self._heard = True, time.monotonic()
+        self._stalled = False
+
+    @property
+    def connected(self) -> bool:
+        """Whether new results can arrive."""
+        return not self._stalled and time.monotonic() - self._heard < _SILENCE_SECONDS
+
+    def run(self) -> None:
+        """For ever. Topics that were made again or given more partitions are read afresh."""
+        self._await_broker()
+        with closing(self._cluster.admin()) as admin:
+            while True:
+                self._follow(admin, self._await_topics(admin))
+                log.warning("The output topics have changed. Reading them again")
+                self.caught_up = False
+                self._archive.clear()
+
+    def _await_broker(self) -> None:
+        if error := self._cluster.connection_error():
+            log.warning(
+                "Waiting for a Kafka broker at %s (%s). If one is running, check "
+                "--bootstrap-servers and the security settings",
+                self._cluster.bootstrap_servers, error,
+            )  # fmt: skip
+        while error:
+            time.sleep(_CHECK_SECONDS)
+            error = self._cluster.connection_error()
+
+    def _await_topics(self, admin: KafkaAdminClient) -> _Partitions:
+        if not (partitions := self._partitions(admin)):
+            names = self._names
+            log.info("Waiting for a worker to create %s and %s", names.topics, names.alignments)
+        while not partitions:
+            time.sleep(_CHECK_SECONDS)
+            partitions = self._partitions(admin)
+        return partitions
+
+    def _follow(self, admin: KafkaAdminClient, partitions: _Partitions) -> None:
+        """Until the partitions change."""
+        options = {"max_poll_records": 2000, "fetch_max_wait_ms": 200, "fetch_max_bytes": 8 * 2**20}
+        with closing(self._cluster.consumer(**options)) as consumer:
+            consumer.assign(list(partitions))
+            ends, stalls, arrears = None, Stalls(admin), Arrears(admin, self._names)
+            while self._partitions(admin) in (partitions, None):
+                try:
+                    ends = ends or end_offsets(admin, partitions)
+                    self._read_awhile(consumer, ends)
+                    stalls.measure(partitions)
+                    self._stalled = bool(stalls.cause)
+                    self.behind = arrears.measure()
+                except KafkaError as error:
+                    raise_if_lasting(error)
+                    log.warning("Cannot read the results: %r", error)
+                    time.sleep(_CHECK_SECONDS)
+
+    def _read_awhile(self, consumer: KafkaConsumer, ends: dict[TopicPartition, int]) -> None:
+        deadline = time.monotonic() + _CHECK_SECONDS
+        while time.monotonic() < deadline:
+            if polled := consumer.poll(200):
+                self._archive.apply(self._results(r for batch in polled.values() for r in batch))
+            # Compaction and transaction markers leave gaps, so only positions can tell.
+            if not self.caught_up and all(
+                (consumer.position(partition, timeout_ms=0) or 0) >= end
+                for partition, end in ends.items()
+            ):
+                log.info("Caught up")
+                self.caught_up = True
+
+    def _partitions(self, admin: KafkaAdminClient) -> _Partitions | None:
+        """Empty unless both topics exist. None if Kafka does not answer."""
+        wanted = [self._names.topics, self._names.alignments]
+        try:
+            found = describe(admin, wanted)
+        except KafkaError as error:
+            if self._answered:
+                log.warning("Kafka does not answer: %r", error)
+            self._answered = False
+            return None
+        if not self._answered:
+            log.info("Kafka answers again")
+        self._answered, self._heard = True, time.monotonic()
+        return {
+            TopicPartition(name, partition["partition_index"]): topic_id(topic)
+            for name, topic in found.items()
+            for partition in topic["partitions"]
+            if len(found) == len(wanted)
+        }
+
+    def _results(self, records: Iterable[ConsumerRecord]) -> Iterator[Result]:
+        for record in records:
+            is_article = record.topic == self._names.topics
+            try:
+                if record.value is not None:
+                    yield parse_result(
+                        record.value, TopicsRecord if is_article else AlignmentRecord
+                    )
+                elif record.key is not None:
+                    key = record.key.decode(errors="replace")
+                    yield Removal.of(key) if is_article else Removal.of(None, key)
+            except RejectedError as error:
+                origin = record.topic, record.partition, record.offset
+                log.warning("Skipped %s, partition %d, offset %d: %s", *origin, error.detail)

@@ -1,0 +1,1 @@
+"""The commands that produce, check, replay and retry records."""

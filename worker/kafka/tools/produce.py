@@ -1,0 +1,136 @@
+"""Files as one stream of Kafka records, in the order of their times and at a chosen pace."""
+
+import heapq
+import math
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+import orjson
+
+from producers import limits
+from producers.events import (
+    Article,
+    ArticleWithdrawal,
+    Change,
+    Comment,
+    CommentRemoval,
+    Event,
+    Origin,
+    Record,
+)
+from producers.files.inputs import InputFile
+from producers.outcomes import DeadLetter, Skipped
+from producers.parsing.field_paths import ARTICLE_FIELDS, COMMENT_FIELDS
+from producers.parsing.mapping import CONVERTED
+from worker.kafka.client.topics import TopicNames
+from worker.kafka.client.transactions import Message
+
+
+class OutgoingRecord(NamedTuple):
+    origin: Origin
+    message: Message
+
+
+class TimedRecord(NamedTuple):
+    seconds: float  # since 1970. A record with no time has that of the one before it
+    item: OutgoingRecord | DeadLetter | Skipped
+
+
+def merged(files: Iterable[InputFile], names: TopicNames) -> Iterator[TimedRecord]:
+    """Whichever file's next record is earlier goes first, so neither file is reordered."""
+    streams = (
+        _timed(file, names.articles if file.mapping.of_articles else names.comments)
+        for file in files
+    )
+    return heapq.merge(*streams, key=lambda timed: timed.seconds)
+
+
+def paced(
+    stream: Iterable[TimedRecord],
+    rate: float | None,
+    speed: float | None,
+    clock: Callable[[], float] = time.monotonic,
+    sleep: Callable[[float], None] = time.sleep,
+) -> Iterator[OutgoingRecord | DeadLetter | Skipped]:
+    """Each record when it is due: at `rate` a second, or at `speed` times the original pace."""
+    sent = 0
+    start: tuple[float, float] | None = None  # by our clock, and by the records'
+    for seconds, item in stream:
+        if isinstance(item, OutgoingRecord):
+            position = sent / rate if rate else seconds / speed if speed else -math.inf
+            sent += 1
+            if position > -math.inf:
+                start = start or (clock(), position)
+                if (wait := start[0] + (position - start[1]) - clock()) > 0:
+                    sleep(wait)
+        yield item
+
+
+def _timed(file: InputFile, topic: str) -> Iterator[TimedRecord]:
+    seconds = -math.inf
+    # The worker's mapping is for the records of the users' own system, so it must not be applied
+    # to those that have been converted here.
+    is_converted = file.is_export or not file.mapping.is_plain
+    with closing(_ArticleKeys()) as keys:
+        for number, data in file.rows():
+            origin = Origin(file.name, None, number)
+            event, fields = file.read(number, data)
+            if not isinstance(event, Event):
+                yield TimedRecord(seconds, event)
+                continue
+            change = event.change
+            value = converted(fields, change) if is_converted else _as_given(data)
+            if letter := too_large(origin, value):
+                yield TimedRecord(seconds, letter)
+                continue
+            if isinstance(change, Article | Comment) and (
+                at := change.created_at or change.revision
+            ):
+                seconds = at.timestamp()
+            key, headers = keys.of(event), [CONVERTED] * is_converted
+            yield TimedRecord(
+                seconds, OutgoingRecord(origin, Message(topic, key, value, None, headers))
+            )
+
+
+def _as_given(data: object) -> bytes:
+    return data.encode() if isinstance(data, str) else orjson.dumps(data)
+
+
+def too_large(origin: Origin, value: bytes | None) -> DeadLetter | None:
+    if len(value or b"") > limits.STORED_BYTES:
+        return DeadLetter(origin, "too_large", "the record does not fit a Kafka record")
+    return None
+
+
+def converted(ours: Record, change: Change) -> bytes:
+    """Only our own fields, and no text that is not to be shown."""
+    is_removal = isinstance(change, CommentRemoval | ArticleWithdrawal)
+    wanted = {*ARTICLE_FIELDS, *COMMENT_FIELDS} - ({"text", "title"} if is_removal else set())
+    if isinstance(change, Comment) and change.extra:
+        ours, wanted = ours | {"extra": change.extra}, {*wanted, "extra"}
+    return orjson.dumps({k: v for k, v in ours.items() if v is not None and k in wanted})
+
+
+class _ArticleKeys:
+    """A record's key is its article's id, so that an article's comments stay in order."""
+
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")  # on disk, since it grows with the file
+        self._db.execute("CREATE TABLE seen (comment TEXT PRIMARY KEY, article TEXT) WITHOUT ROWID")
+
+    def of(self, event: Event) -> bytes:
+        """A hide by id alone must not overtake the record that shows the comment again."""
+        name, article_id = event.change.id, event.article_id
+        if article_id is None:
+            found = self._db.execute("SELECT article FROM seen WHERE comment = ?", (name,))
+            article_id = (found.fetchone() or [name])[0]
+        elif isinstance(event.change, Comment):
+            self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, ?)", (name, article_id))
+        return article_id.encode()
+
+    def close(self) -> None:
+        self._db.close()

@@ -1,0 +1,1 @@
+"""The HTTP server: one table of routes, with their access, limits and errors."""

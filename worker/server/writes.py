@@ -1,0 +1,100 @@
+"""The routes that take records, and the one that gives their results to the publisher."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+from msgspec import Raw
+from werkzeug.exceptions import Gone, TooManyRequests, UnsupportedMediaType
+from werkzeug.wrappers import Request
+
+from producers.errors import RejectedError
+from producers.events import Origin
+from producers.outcomes import DeadLetter, Posted, Skipped
+from producers.parsing.corrections import read_correction
+from producers.parsing.mapping import InputFormat
+from worker.results import Answer
+from worker.server.bodies import split_body
+
+WRITES_AT_ONCE = 100  # the server has more threads than this, so that readers always find one
+
+
+class Backend(Protocol):
+    """Where records go: a data folder, or Kafka. It raises FatalError while it cannot work."""
+
+    is_immediate: bool  # whether `write` gives the results
+
+    def write(self, records: Sequence[Posted]) -> list[Answer]:
+        """Returns when the records are safe."""
+
+    def changes(self, cursor: str) -> tuple[list[bytes], str]:
+        """The next results after the cursor, as JSON, and the cursor after those."""
+
+
+class Throttle:
+    """A token bucket that holds one second's requests, and a bound on those under way."""
+
+    def __init__(self, rate: int) -> None:
+        self._rate = rate
+        self._allowance, self._filled = float(rate), time.monotonic()
+        self._lock = threading.Lock()
+        self._places = threading.Semaphore(WRITES_AT_ONCE)
+
+    @contextmanager
+    def admitted(self) -> Iterator[None]:
+        with self._lock:
+            before, self._filled = self._filled, time.monotonic()
+            self._allowance = min(
+                self._allowance + (self._filled - before) * self._rate, self._rate
+            )
+            if self._allowance < 1:
+                detail = f"over {self._rate:,} requests a second: put more records in each"
+                raise TooManyRequests(detail, retry_after=1)
+            self._allowance -= 1
+        if not self._places.acquire(blocking=False):
+            raise TooManyRequests(f"{WRITES_AT_ONCE} requests are under way already", retry_after=1)
+        try:
+            yield
+        finally:
+            self._places.release()
+
+
+class Writes:
+    """The caller checks the token. Each method gives a status and a body."""
+
+    def __init__(self, backend: Backend, input_format: InputFormat, rate: int) -> None:
+        self._backend = backend
+        self._throttle = Throttle(rate)
+        self.readers = {
+            "/api/articles": input_format.articles.read,
+            "/api/comments": input_format.comments.read,
+            "/api/corrections": read_correction,
+        }
+
+    def post(self, request: Request) -> tuple[int, dict[str, Any]]:
+        if request.content_encoding not in (None, "identity"):
+            raise UnsupportedMediaType("the body must not be compressed")
+        read, source = self.readers[request.path], f"POST {request.path}"
+        with self._throttle.admitted():
+            records = [
+                Posted(data, *read(data, Origin(source, None, number), time.time_ns() // 10**6))
+                for number, data in enumerate(split_body(request.get_data()), 1)
+            ]
+            answers = self._backend.write(records) if records else []
+        return 200 if self._backend.is_immediate else 202, {"results": list(map(_entry, answers))}
+
+    def changes(self, request: Request) -> tuple[int, dict[str, Any]]:
+        try:
+            with self._throttle.admitted():
+                records, cursor = self._backend.changes(request.args.get("after", ""))
+        except RejectedError as error:
+            raise Gone(f"{error.detail}: leave it out, to start again") from None
+        return 200, {"changes": list(map(Raw, records)), "cursor": cursor}
+
+
+def _entry(answer: Answer) -> object:
+    if isinstance(answer, DeadLetter):
+        return {"outcome": "rejected", "reason": answer.reason, "detail": answer.detail}
+    return {"outcome": answer.outcome} if isinstance(answer, Skipped) else answer
