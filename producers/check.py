@@ -61,8 +61,8 @@ class RecordCounts:
                 self.outcomes["usable"] += 1
             case ArticleDeletion() | CommentRemoval(final=True):
                 self.outcomes["deleted"] += 1
-            case ArticleWithdrawal(shown=shown):
-                self.outcomes["restored" if shown else "unpublished"] += 1
+            case ArticleWithdrawal(unhidden=unhidden):
+                self.outcomes["restored" if unhidden else "unpublished"] += 1
             case CommentRemoval():
                 self.outcomes["hidden"] += 1
             case Skipped(outcome):

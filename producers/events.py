@@ -38,7 +38,7 @@ class Article(msgspec.Struct, array_like=True, tag="article"):
     created_at: datetime | None
     revision: datetime | None
     related: list[str] = []  # sentences of other articles, with --related only
-    shown: bool = False  # the record says `withdrawn: false`
+    unhidden: bool = False  # the record says `withdrawn: false`
     splitter: int = 0  # the SPLITTER that cut the sentences, or 0 if the record gave them
     url: str | None = None
 
@@ -46,7 +46,7 @@ class Article(msgspec.Struct, array_like=True, tag="article"):
 class ArticleWithdrawal(msgspec.Struct, array_like=True, tag="article-withdrawal"):
     id: str
     revision: datetime | None  # from `updated_at` alone
-    shown: bool = False  # the record says `withdrawn: false`, and has no text
+    unhidden: bool = False  # the record says `withdrawn: false`, and has no text
 
 
 class ArticleDeletion(msgspec.Struct, array_like=True, tag="article-deletion"):
@@ -60,7 +60,7 @@ class Comment(msgspec.Struct, array_like=True, tag="comment"):
     parent_id: str | None
     created_at: datetime | None
     revision: datetime | None
-    shown: bool  # the record says `hidden: false`
+    unhidden: bool  # the record says `hidden: false`
     extra: dict[str, str] = {}  # the fields that --keep-fields names
 
 

@@ -46,7 +46,7 @@ def parse_article(
     withdrawn = flag(record, "withdrawn")
     has_body = record.get("text") is not None or record.get("sentences") not in (None, "")
     if withdrawn or (withdrawn is False and not has_body):
-        return ArticleWithdrawal(article_id, _removal_time(record), shown=not withdrawn)
+        return ArticleWithdrawal(article_id, _removal_time(record), unhidden=not withdrawn)
     created_at, revision = _times(record)
     title = plain_text(_string(record, "title") or "")
     _check_size("`title`", len(orjson.dumps(title)), limits.TITLE_BYTES)
@@ -69,7 +69,7 @@ def parse_article(
         )
     sentences, paragraphs = [s for _, s in numbered], [paragraph for paragraph, _ in numbered]
     article = Article(article_id, title, identified, sentences, paragraphs, created_at, revision)
-    article.shown, article.splitter = withdrawn is False, 0 if given else SPLITTER
+    article.unhidden, article.splitter = withdrawn is False, 0 if given else SPLITTER
     article.url = _link(record)
     if given and _are_paragraphs(numbers := record.get("paragraphs"), len(given)):
         article.paragraphs = numbers

@@ -40,8 +40,8 @@ def removal(id="c", how="deleted", **fields):
     return event(parser.parse_comment({"id": id, how: True} | fields))
 
 
-def withdrawal(id="a", shown=False, updated_at=None):
-    return event(ArticleWithdrawal(id, parse_time(updated_at), shown))
+def withdrawal(id="a", unhidden=False, updated_at=None):
+    return event(ArticleWithdrawal(id, parse_time(updated_at), unhidden))
 
 
 def move(scope, sentence=None, id="c"):

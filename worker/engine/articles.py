@@ -36,7 +36,7 @@ class Articles:
             output = self._readdress(old, new.url, thread)
         else:
             output = self._edit(old, new, thread, event)
-        if thread.withdrawn and new.shown and revisions.undoes(event, thread.withdrawn):
+        if thread.withdrawn and new.unhidden and revisions.undoes(event, thread.withdrawn):
             return self._republish(thread, event)
         return output
 

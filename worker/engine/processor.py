@@ -95,7 +95,7 @@ class Processor:
                 return [self._comments.remove(change, event)]
             case Article():
                 return [self._articles.put(change, event)]
-            case ArticleWithdrawal() if change.shown:
+            case ArticleWithdrawal() if change.unhidden:
                 return [self._articles.show(change, event)]
             case ArticleWithdrawal():
                 return [self._articles.withdraw(change, event)]

@@ -39,7 +39,7 @@ def undoes(event: Event, takedown: Provenance | None) -> bool:
 
 def refusal(old: StoredComment, new: Comment, event: Event) -> Skipped | None:
     """Why `new` may not replace `old`, if it may not."""
-    if old.status == "deleted" or (old.status == "hidden" and not new.shown):
+    if old.status == "deleted" or (old.status == "hidden" and not new.unhidden):
         return Skipped("ignored")
     if old.article_id not in (None, new.article_id):
         raise RejectedError("article_changed", "the comment already belongs to another article")

@@ -107,7 +107,7 @@ def test_posts_without_an_id_of_their_own_stay_apart(read, post_id):
 
 def test_a_post_in_the_trash_is_withdrawn(read):
     (published, withdrawal), _ = read(export(item(1, texts=[]), item(1, status="trash", texts=[])))
-    assert published.shown
+    assert published.unhidden
     assert withdrawal == ArticleWithdrawal("1", None)
 
 

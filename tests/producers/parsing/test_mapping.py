@@ -27,7 +27,12 @@ def test_paths_reach_inside_and_other_fields_keep_their_names():
     record = {"id": 1, "story": {"id": 7}, "versions": [{"html": "Old"}, {"html": "New"}]}
     read = reading(InputFormat(comment_fields=fields).comments)
     comment = read(record | {"state": "live"})
-    assert (comment.id, comment.article_id, comment.text, comment.shown) == ("1", "7", "New", True)
+    assert (comment.id, comment.article_id, comment.text, comment.unhidden) == (
+        "1",
+        "7",
+        "New",
+        True,
+    )
     assert read(record | {"state": "held"}) == CommentRemoval("1", "7", False, None)
 
 
@@ -120,7 +125,7 @@ def test_wordpress_withdraws_what_is_not_published():
     post = {"id": 5, "link": "https://a.example/5", "content": {"rendered": "Tolls go up."}}
     read = reading(InputFormat(preset="wordpress").articles)
     assert read(post | {"status": "trash"}) == ArticleWithdrawal("5", None)
-    assert read(post | {"status": "publish"}).shown
+    assert read(post | {"status": "publish"}).unhidden
     assert read(post | {"id": 0}).id == "https://a.example/5"
     own_rule = InputFormat(preset="wordpress", article_fields={"hidden": "status == 'draft'"})
     assert type(reading(own_rule.articles)(post | {"status": "private"})) is Article

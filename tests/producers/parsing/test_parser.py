@@ -122,9 +122,9 @@ def test_a_removal_is_dated_by_updated_at_alone(times, revision):
 
 def test_an_article_comes_back_with_or_without_its_text():
     record = {"id": "a", "withdrawn": False}
-    assert parser.parse_article(record) == ArticleWithdrawal("a", None, shown=True)
-    assert parser.parse_article(record | {"text": "Fares rise."}).shown
-    assert not parser.parse_article({"id": "a", "text": "Fares rise."}).shown
+    assert parser.parse_article(record) == ArticleWithdrawal("a", None, unhidden=True)
+    assert parser.parse_article(record | {"text": "Fares rise."}).unhidden
+    assert not parser.parse_article({"id": "a", "text": "Fares rise."}).unhidden
 
 
 def test_a_count_keeps_its_microseconds():

@@ -31,7 +31,7 @@ def placed(record):
 def now(scene, id="c"):
     """The comment's record, which showing the article again publishes."""
     scene.send(withdrawal())
-    records = map(published, scene.send(withdrawal(shown=True)))
+    records = map(published, scene.send(withdrawal(unhidden=True)))
     return next(record for record in records if record.get("comment_id") == id)
 
 

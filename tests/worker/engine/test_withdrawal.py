@@ -24,7 +24,7 @@ def standing(outputs):
     return {key: record for key, record in last.items() if record}
 
 
-@pytest.mark.parametrize("back", [article(withdrawn=False), withdrawal(shown=True)])
+@pytest.mark.parametrize("back", [article(withdrawn=False), withdrawal(unhidden=True)])
 def test_the_same_records_go_and_come_back(scene, back):
     before = scene.send(article(), comment(), comment("d", "Library books!"))
     assert scene.outcomes(withdrawal()) == ["article_removed", "removed", "removed"]
@@ -61,8 +61,8 @@ def test_both_ways_go_by_their_times(scene):
     scene.send(article(updated_at=at(3)))
     events = [
         withdrawal(updated_at=at(2)), withdrawal(updated_at=at(5)),
-        article(withdrawn=False, updated_at=at(4)), withdrawal(shown=True, updated_at=at(4)),
-        withdrawal(shown=True, updated_at=at(7)), withdrawal(updated_at=at(6)), withdrawal(),
+        article(withdrawn=False, updated_at=at(4)), withdrawal(unhidden=True, updated_at=at(4)),
+        withdrawal(unhidden=True, updated_at=at(7)), withdrawal(updated_at=at(6)), withdrawal(),
     ]  # fmt: skip
     assert scene.outcomes(*events) == [
         "stale", "article_removed", "stale", "stale", "article", "stale", "article_removed",
@@ -79,7 +79,7 @@ def test_it_outlasts_expiry_and_gives_way_to_deletion(scene):
     assert scene.outcomes(article(), comment()) == ["withheld", "withheld"]
     scene.send(article(deleted=True))
     assert scene.store.first_comment("a") is None
-    back = [article(withdrawn=False), withdrawal(shown=True), withdrawal()]
+    back = [article(withdrawn=False), withdrawal(unhidden=True), withdrawal()]
     assert scene.outcomes(*back) == ["ignored"] * 3
 
 

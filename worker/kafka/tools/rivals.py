@@ -49,7 +49,7 @@ class _Version(NamedTuple):
             change.final
             if isinstance(change, CommentRemoval)
             else isinstance(change, ArticleDeletion),
-            isinstance(change, Article | ArticleWithdrawal | Comment) and change.shown,
+            isinstance(change, Article | ArticleWithdrawal | Comment) and change.unhidden,
         )
 
     @property
