@@ -1,6 +1,7 @@
 """A sentence encoder in ONNX format."""
 
 import hashlib
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -28,10 +29,25 @@ class Encoding(NamedTuple):
     tokens: Signs  # each token's vector as one bit a dimension, which ranks as well as the whole
 
 
+def disable_telemetry() -> None:
+    """Turn off the usage reports that onnxruntime and huggingface_hub send by default.
+
+    Each reads its variable as it is imported, so call this first. The calls cover a program that
+    has imported them already.
+    """
+    os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+    from huggingface_hub import constants
+
+    onnxruntime.disable_telemetry_events()
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+
+
 class Encoder:
     def __init__(self, source: str = DEFAULT_ENCODER) -> None:
         """`source` is a folder, or the name of a model on Hugging Face."""
         try:
+            disable_telemetry()
             import onnxruntime
             from tokenizers import Tokenizer, Truncation
         except ImportError as error:

@@ -5,7 +5,6 @@ import time
 from collections import defaultdict
 
 import numpy as np
-import onnxruntime
 import tomotopy
 from huggingface_hub import hf_hub_download
 from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata
@@ -13,6 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from tokenizers import Tokenizer, Truncation
 
 from models.interface import DEFAULT_ENCODER
+from models.ranking.encoder import disable_telemetry
 from tests.benchmarks.speed.workloads import cpu_seconds
 
 
@@ -34,6 +34,9 @@ class MiniLM:
     """all-MiniLM-L6-v2 in ONNX with 8-bit weights, reading 256 tokens at most."""
 
     def __init__(self):
+        disable_telemetry()
+        import onnxruntime
+
         tokenizer = Tokenizer.from_file(hf_hub_download(DEFAULT_ENCODER, "tokenizer.json"))
         tokenizer.padding, tokenizer.truncation = None, Truncation(256)
         self._tokenizer = tokenizer.compile()
