@@ -11,7 +11,7 @@ from models.interface import NO_TOPIC, ArticleText, Fitted, Match, Options, Thre
 from models.ranking.article import article_arrays
 from models.ranking.audience import fit_audience
 from models.ranking.features import Features, Signals, vagueness
-from models.ranking.matching import Named, make_handle, match_comment
+from models.ranking.matching import Ranking, make_handle, match_comment
 from models.ranking.ngrams import letters_of
 from models.ranking.quotes import own_words, split_quotes
 from models.ranking.ranker import Description, WeightArrays
@@ -21,16 +21,18 @@ from models.text.tokens import KEY, WORD, kind
 from models.text.vocabulary import Corpus, choose_words
 from models.topics.analysis import analyse
 from models.topics.sections import divide_into_sections
+from models.topics.svm import one_vs_rest, weighted_svms
 from models.topics.topic_model import FIT_ROWS, fit_topic_model
 
 SWEEPS = 3  # the sentences' topics are given, so the chains settle quickly
 SEED_COSINE = 0.2  # a comment this close to a sentence is a positive example of its topic
-# A reply has little to go on if it has this few words, stop words apart, and is this vague.
+# A reply takes its parent's place if it has at most this many words, stop words apart, and is
+# vaguer than this.
 REPLY_WORDS = 6
 REPLY_VAGUENESS = 0.4
 
 _NO_QUOTES = np.empty(0, np.int32)
-_NOTHING_MORE = np.empty((0, 0)), np.empty(0)
+_NO_EXTRA_INPUTS = np.empty((0, 0)), np.empty(0)
 _COSINE = Signals._fields.index("cosine")
 
 
@@ -65,9 +67,12 @@ class Default:
         vocabulary = choose_words(sentences, texts)
         news, known = Corpus.known(sentences, vocabulary), Corpus.known(texts, vocabulary)
         audience, closest = fit_audience(news, known, texts, index, vocabulary)
-        topics = np.array(article.topics, np.int32)[closest.sentences]
-        seeds = np.where(closest.cosines > SEED_COSINE, topics, NO_TOPIC)
-        return audience | fit_topic_model(article, news, known, vocabulary, SWEEPS, seeds)
+        arrays, rows = fit_topic_model(article, news, known, vocabulary, SWEEPS)
+        # These seeds take the place of the paper's three extensions and Rocchio's classifier.
+        topics = np.array(article.topics, np.int32)
+        seeds = np.where(closest.cosines > SEED_COSINE, topics[closest.sentences], NO_TOPIC)
+        weights = weighted_svms(*one_vs_rest(rows, np.append(topics, seeds[known.lengths > 0])))
+        return audience | arrays | {"weights": weights.astype(np.float16)}
 
     def load(self, article: ArticleText, fitted: Fitted) -> "DefaultModel":
         return DefaultModel(article, fitted, self._arrays)
@@ -89,20 +94,20 @@ class DefaultModel:
         (confidence, right, topics, sentences), (_, signals, quoted, _) = self._match(comment)
         is_vague = not len(quoted) and vagueness(signals[_COSINE]) > REPLY_VAGUENESS
         if parent and is_vague and self._is_brief(comment):
-            # It answers a reader, so it is no surer to suit the sentence than its own words show.
+            # A reply answers a reader, so it is pinned only if its own words support that too.
             right = min(right, parent.passage_confidence)
             return parent._replace(via="reply", passage_confidence=right)
         named = [t for t in topics if t[1]], [s for s in sentences if s[1]]
         return Match(confidence, *named, "quote" if len(quoted) else "text", right)
 
     def describe(self, comment: str) -> Description:
-        """What the weights are applied to, for training."""
+        """Return the inputs of the weights, for training."""
         return Description(*self._match(comment)[1])
 
-    def _match(self, comment: str) -> tuple[Named, tuple[Floats, Floats, Ints, bool]]:
+    def _match(self, comment: str) -> tuple[Ranking, tuple[Floats, Floats, Ints, bool]]:
         is_marked = comment.startswith(">") or "\n>" in comment
         own = own_words(comment) if is_marked else comment
-        letters, more = letters_of(own, self._tokenizer.language.code), self._more_inputs(comment)
+        letters, more = letters_of(own, self._tokenizer.language.code), self._extra_inputs(comment)
         marks = "://" in own or "www." in own, "?" in own or "？" in own
         if not is_marked:
             rows = self._tokenizer.rows(comment)
@@ -114,9 +119,9 @@ class DefaultModel:
         quoted, rows = split_quotes(comment, self._tokenizer, self._arrays.lexicon)
         return match_comment(self._handle, rows, letters, marks, quoted, more)[:2]
 
-    def _more_inputs(self, comment: str) -> tuple[Floats, Floats]:
+    def _extra_inputs(self, comment: str) -> tuple[Floats, Floats]:
         """The features and signals that a method adds to the default's."""
-        return _NOTHING_MORE
+        return _NO_EXTRA_INPUTS
 
     def _is_brief(self, comment: str) -> bool:
         keys = self._tokenizer.rows(own_words(comment))[:, KEY]

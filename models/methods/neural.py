@@ -37,7 +37,7 @@ MOST_COMMENTS = 256
 SHARPNESS = 15  # turns a comment's cosines into shares of its attention
 PRIOR_COMMENTS = 8
 LEAST_VOTE = 0.01  # so that a sentence with no votes is not ruled out
-_STEPS = 127  # vectors are stored as bytes
+_INT8_SCALE = 127
 
 
 class Neural(Default):
@@ -67,7 +67,7 @@ class Neural(Default):
             attention += shares / shares.sum()
             audience += vector
         learnt = {
-            "vectors": (vectors * _STEPS / abs(vectors).max()).round().astype(np.int8),
+            "vectors": (vectors * _INT8_SCALE / abs(vectors).max()).round().astype(np.int8),
             "encoder_popularity": np.log(attention / attention.mean()).astype(np.float16),
             "encoder_audience": _unit(audience).astype(np.float16),
         }
@@ -94,7 +94,7 @@ class NeuralModel(DefaultModel):
         self._tokens = SentenceTokens(*(fitted[name] for name in SentenceTokens._fields))
         self.nbytes += count_bytes((self._vectors, self._tokens))
 
-    def _more_inputs(self, comment: str) -> tuple[Floats, Floats]:
+    def _extra_inputs(self, comment: str) -> tuple[Floats, Floats]:
         vector, tokens = self._encoder.encode(comment)
         cosines = _cosines(self._vectors, vector)
         edged = np.pad(cosines, 1, mode="edge")
@@ -114,7 +114,7 @@ class NeuralModel(DefaultModel):
 
 
 def _cosines(vectors: Floats, vector: Floats) -> Floats:
-    """Without BLAS, whose sums depend on its threads."""
+    """BLAS is avoided, because its sums depend on the number of threads."""
     products: Floats = (vectors * vector).sum(axis=1)
     return products
 

@@ -11,9 +11,15 @@ from models.interface import MAX_NAMED, ArticleText, Fitted, Match, Options, Set
 from models.text.index import Index, build_index, overlap
 from models.text.tokenizer import tokenizer_for
 from models.text.vocabulary import Corpus, choose_words
-from models.topics import similar_news, topic_model
+from models.topics import similar_news
 from models.topics.assignment import divide_by_lda
-from models.topics.topic_model import FIT_ROWS, TopicModel, TopicScores, score_topics
+from models.topics.topic_model import (
+    FIT_ROWS,
+    TopicModel,
+    TopicScores,
+    fit_topic_model,
+    score_topics,
+)
 
 TOPICS = 5  # section 5.4.1
 # The paper has no pins. This is a logistic regression of model-labelled judgements on the cosine.
@@ -22,7 +28,7 @@ PIN_INTERCEPT, PIN_SLOPE = -2.2, 9.7
 
 class Paper:
     name, fit_name = "paper/1", "paper/2"
-    thresholds = Thresholds(0.5, 0.5)  # the first is a margin of zero: some classifier takes it
+    thresholds = Thresholds(0.5, 0.5)  # a confidence of 0.5 is a classifier's margin of zero
 
     def __init__(self, options: Options, topics: int = TOPICS) -> None:
         if options.weights:
@@ -36,14 +42,17 @@ class Paper:
         return (similar_news.divide if article.related else divide_by_lda)(article, self._topics)
 
     def fit(self, article: ArticleText, comments: Sequence[str]) -> Fitted:
+        from models.topics.classifiers import fit_classifiers  # scikit-learn is slow to import
+
         texts = tokenizer_for(article.language).texts
         news = similar_news.enrich(article) if article.related else article
         both = texts(news.sentences), texts(comments, FIT_ROWS)
         vocabulary = choose_words(*both)
         sentences, known = (Corpus.known(each, vocabulary) for each in both)
-        arrays = topic_model.fit_topic_model(news, sentences, known, vocabulary)
+        arrays, rows = fit_topic_model(news, sentences, known, vocabulary)
+        weights = fit_classifiers(rows, np.array(news.topics, np.int32), news.seed)
         arrays["sentence_theta"] = arrays["sentence_theta"][: len(article.sentences)]
-        return arrays
+        return arrays | {"weights": weights.astype(np.float16)}
 
     def load(self, article: ArticleText, fitted: Fitted) -> "PaperModel":
         return PaperModel(article, fitted)
@@ -58,7 +67,7 @@ class PaperModel:
         self.nbytes = count_bytes((self._model, self._index))
 
     def match(self, comment: str, parent: Match | None = None) -> Match:
-        """The topics whose classifiers take the comment, or else the one that comes closest."""
+        """Name the topics whose classifiers accept the comment, or else the closest one."""
         topic_scores, cosines = _score(self._tokenizer.rows(comment), self._model, self._index)
         _, margins, affinities, known = topic_scores
         best = np.argsort(-margins, kind="stable")[:MAX_NAMED].tolist()

@@ -20,7 +20,7 @@ LEAD_SENTENCES = 2
 
 
 class SentenceFacts(NamedTuple):
-    """What is true of each sentence whatever the comment. `Features` explains them."""
+    """The features of each sentence that do not depend on the comment."""
 
     title: Floats
     subheading: Floats

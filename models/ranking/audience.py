@@ -13,11 +13,11 @@ from models.text.tokens import KEY, RARITY, Texts
 from models.text.vocabulary import MIN_COMMENTS, Corpus
 
 SHARPNESS = 12  # turns a comment's cosines into shares of its attention
-SURE_COSINE = 0.25  # from here on, a comment's best sentence counts in full
-SURE_SALIENCE = 60  # and from here on, its words do
-PRIOR_COMMENTS = 8  # spread evenly over the sentences
-PRIOR_USES = 3  # of each word, by comments of average relevance
-MOST_TIES = 8000  # which keeps a model inside one Kafka record
+FULL_COSINE = 0.25  # a comment with this cosine or more gives its full attention
+FULL_SALIENCE = 60  # a comment with this salience or more is fully relevant
+PRIOR_COMMENTS = 8  # the prior is this many comments, spread evenly over the sentences
+PRIOR_USES = 3  # the prior is this many uses of each word, in comments of average relevance
+MOST_TIES = 8000  # this keeps a model inside one Kafka record
 
 
 class Audience(NamedTuple):
@@ -60,9 +60,9 @@ def fit_audience(
     closest, attention, relevance, lengths = _read_comments(
         texts.rows, texts.starts, index, vocabulary, own / size
     )
-    users, words, _ = comments.cells
+    owners, words, _ = comments.cells
     uses = np.bincount(words, minlength=len(own))
-    relevant_uses = np.bincount(words, relevance[users], len(own))
+    relevant_uses = np.bincount(words, relevance[owners], len(own))
     attention += PRIOR_COMMENTS / len(attention)
     average = relevance.sum() / max(len(comments), 1)
     learnt = {
@@ -71,18 +71,18 @@ def fit_audience(
         "association": (relevant_uses - average * uses) / (uses + PRIOR_USES),
     }
     arrays: Fitted = {name: array.astype(np.float16) for name, array in learnt.items()}
-    return arrays | _ties(users, words, uses, closest, len(sentences)), closest
+    return arrays | _ties(owners, words, uses, closest, len(sentences)), closest
 
 
-def _ties(users: Keys, words: Keys, uses: Keys, closest: Closest, size: int) -> Fitted:
+def _ties(owners: Keys, words: Keys, uses: Keys, closest: Closest, size: int) -> Fitted:
     """A tie's strength is the log of how much likelier the word makes the sentence."""
     is_shared = uses[words] >= MIN_COMMENTS
-    users, words = users[is_shared], words[is_shared]
-    cells, numbers = np.unique(words * size + closest.sentences[users], return_inverse=True)
+    owners, words = owners[is_shared], words[is_shared]
+    cells, numbers = np.unique(words * size + closest.sentences[owners], return_inverse=True)
     word, sentence = np.divmod(cells, size)
     expected = np.bincount(closest.sentences, closest.shares, size) + PRIOR_COMMENTS / size
     expected = expected[sentence] / (len(closest.shares) + PRIOR_COMMENTS)
-    found = np.bincount(numbers, closest.shares[users], len(cells))
+    found = np.bincount(numbers, closest.shares[owners], len(cells))
     strengths = np.log((found / expected + PRIOR_USES) / (uses[word] + PRIOR_USES))
     count = min(np.count_nonzero(strengths > 0), MOST_TIES)
     kept = np.sort(np.argsort(-strengths, kind="stable")[:count])
@@ -97,14 +97,14 @@ def _ties(users: Keys, words: Keys, uses: Keys, closest: Closest, size: int) -> 
 def _read_comments(
     rows: Keys, starts: Ints, index: Index, vocabulary: HashTable, frequency: Floats
 ) -> tuple[Closest, Floats, Floats, Floats]:
-    """`Closest`, each sentence's attention, and each comment's relevance and length.
+    """Return `Closest`, each sentence's attention, and each comment's relevance and length.
 
     A comment is relevant as far as it has words that mark the article.
     """
     size = len(starts) - 1
     closest = Closest(np.zeros(size, np.int32), np.zeros(size), np.zeros(size))
     attention, relevance, lengths = np.zeros(len(index.lengths)), np.zeros(size), np.zeros(size)
-    last_user, shares = np.full(len(frequency), -1), np.zeros(len(attention))
+    last_owner, shares = np.full(len(frequency), -1), np.zeros(len(attention))
     for text in range(size):
         comment = rows[starts[text] : starts[text + 1]]
         shared = overlap(comment, index)
@@ -113,15 +113,15 @@ def _read_comments(
             shares[sentence] = math.exp(SHARPNESS * cosine) if cosine else 1.0
             total += shares[sentence]
         for sentence, share in enumerate(shares):
-            attention[sentence] += min(best / SURE_COSINE, 1) * share / total
+            attention[sentence] += min(best / FULL_COSINE, 1) * share / total
         closest.sentences[text], closest.cosines[text] = shared.cosine.argmax(), best
         closest.shares[text] = math.exp(SHARPNESS * best) / total if best else 0.0
 
         salience = 0.0
         for row in range(len(comment)):
             word = find(vocabulary, comment[row, KEY])
-            if word != ABSENT and last_user[word] != text:
-                last_user[word] = text
+            if word != ABSENT and last_owner[word] != text:
+                last_owner[word] = text
                 salience += math.log1p(frequency[word] * 10 ** (comment[row, RARITY] / 100)) ** 2
-        relevance[text], lengths[text] = min(salience / SURE_SALIENCE, 1), shared.length
+        relevance[text], lengths[text] = min(salience / FULL_SALIENCE, 1), shared.length
     return closest, attention, relevance, lengths

@@ -1,4 +1,4 @@
-"""Telling thanks, quarrels among readers and advertisements by their words."""
+"""Recognises thanks, quarrels among readers and advertisements by their words."""
 
 import functools
 import tomllib
@@ -13,7 +13,8 @@ from models.text.index import Index
 from models.text.tokenizer import Tokenizer
 from models.text.tokens import KEY, PIECE, WORD, kind, pair_key
 
-BRIEF = 8  # words, stop words apart. Thanks in a longer comment may come with a point
+# A comment with more words than this, stop words apart, may make a point as well as thank.
+MOST_THANKS_WORDS = 8
 
 
 class Cues(NamedTuple):
@@ -53,7 +54,7 @@ def _key(phrase: str, tokenizer: Tokenizer) -> int:
 
 @subroutine
 def count_cues(rows: Keys, table: CueTable, index: Index) -> Cues:
-    """A word of the article is no cue, as "casino" is not under a story on casinos."""
+    """Words of the article do not count, so "casino" is no advert under a story on casinos."""
     counts, previous = np.zeros(6, np.int64), 0
     for word in rows[:, KEY]:
         if kind(word) != PIECE:
@@ -67,9 +68,9 @@ def count_cues(rows: Keys, table: CueTable, index: Index) -> Cues:
 
 @subroutine
 def is_chatter(cues: Cues, words: int, has_link: bool) -> bool:
-    """Whether the comment is thanks, a quarrel or an advertisement, and so is never pinned."""
+    """Tell if the comment is thanks, a quarrel or an advertisement. Those are never pinned."""
     return (
-        (cues.thanks > cues.not_thanks and words <= BRIEF)
+        (cues.thanks > cues.not_thanks and words <= MOST_THANKS_WORDS)
         or (cues.insult > 0 and cues.address > 0)
         or cues.quarrel > 0
         or cues.advert + has_link >= 2 + words // 30

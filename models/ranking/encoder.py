@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from models.arrays import Floats, count_bytes
 from models.interface import DEFAULT_ENCODER, SetupError
 
-# Of the default encoder. The shipped weights were trained on it.
+# The shipped weights were trained on this revision of the default encoder.
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 MOST_TOKENS = 256
 _MOST_CHARACTERS = 16 * MOST_TOKENS  # spares the tokenizer the rest of a long text
-_REMEMBERED_BYTES = 40_000_000  # a refit reads texts that were encoded when they came
+_CACHE_BYTES = 40_000_000  # the cache spares a refit from encoding its comments again
 _MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
@@ -64,16 +64,16 @@ class Encoder:
         options.intra_op_num_threads = 1  # sums across threads differ in their last bits
         self._session = onnxruntime.InferenceSession(model, options)
         self._inputs = [entry.name for entry in self._session.get_inputs()]
-        self._encodings: LRUCache[bytes, Encoding] = LRUCache(_REMEMBERED_BYTES, count_bytes)
+        self._encodings: LRUCache[bytes, Encoding] = LRUCache(_CACHE_BYTES, count_bytes)
         with model.open("rb") as file:
             self.checksum = hashlib.file_digest(file, "sha256").hexdigest()[:8]
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
-        """Another process loads the model afresh."""
+        """Pickle only the source, since an ONNX session cannot be sent to another process."""
         return Encoder, (self._source,)
 
     def encode(self, text: str) -> Encoding:
-        """One text at a time: a quantised model scales by the batch, so company would matter."""
+        """Texts are not batched, as a quantised model's output depends on the rest of the batch."""
         text = text[:_MOST_CHARACTERS]
         digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=16).digest()
         if (encoding := self._encodings.get(digest)) is None:
@@ -82,14 +82,14 @@ class Encoder:
             tokens = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
             vector = tokens.mean(axis=0)
             vector /= np.sqrt((vector * vector).sum())
-            words = tokens[1:-1] if len(tokens) > 2 else tokens  # without the marks of its ends
+            words = tokens[1:-1] if len(tokens) > 2 else tokens  # drops [CLS] and [SEP]
             encoding = Encoding(vector.astype(float), np.packbits(words > 0, axis=1))
             self._encodings[digest] = encoding
         return encoding
 
 
 def _find(source: str, *names: str) -> Path:
-    """The first of the files that the model has. One that was fetched before needs no network."""
+    """Return the first of the files that the model has. A cached one needs no network."""
     from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
     revision = DEFAULT_REVISION if source == DEFAULT_ENCODER else None

@@ -28,7 +28,7 @@ _LOG_PER_RARITY = math.log(10) / 100
 
 
 class Features(NamedTuple):
-    """Each has a value for every sentence."""
+    """Each feature has a value for every sentence."""
 
     bm25: Annotated[Floats, "word scores"]
     opening: Annotated[Floats, "word scores"]
@@ -51,7 +51,7 @@ class Features(NamedTuple):
 
 
 class Signals(NamedTuple):
-    """Each has one value for the comment."""
+    """Each signal has one value for the whole comment."""
 
     intercept: float
     words: Annotated[float, "kind of comment"]
@@ -84,7 +84,7 @@ class CommentArrays(NamedTuple):
 
 @subroutine
 def describe(comment: CommentArrays, article: ArticleArrays) -> tuple[Features, Signals, bool]:
-    """The features, the signals, and whether the comment is chatter."""
+    """Return the features, the signals, and whether the comment is chatter."""
     shared, facts = overlap(comment.rows, article.lexicon), article.facts
     topics = score_topics(comment.rows, article.topic_model)
     words = _weigh_words(comment.rows, article)
@@ -93,7 +93,7 @@ def describe(comment: CommentArrays, article: ArticleArrays) -> tuple[Features, 
     features = Features(
         bm25=shared.bm25 * per_word,
         opening=np.log1p(shared.opening),
-        neighbours=_around(shared.bm25),
+        neighbours=_neighbour_scores(shared.bm25),
         pieces=shared.pieces * per_word,
         pairs=np.log1p(shared.pairs),
         ngrams=ngram_similarity(comment.letters, article.ngrams),
@@ -136,13 +136,13 @@ def describe(comment: CommentArrays, article: ArticleArrays) -> tuple[Features, 
 
 @subroutine
 def vagueness(cosine: float) -> float:
-    """1 if the comment shares no word with any sentence, and near 0 if it matches one well."""
+    """Return 1 for a comment that shares no word with the article, and near 0 for a good match."""
     return math.exp(-VAGUENESS * cosine)
 
 
 @subroutine
-def _around(scores: Floats) -> Floats:
-    """The mean score of the sentences around each, nearer ones counting more; the best is 1."""
+def _neighbour_scores(scores: Floats) -> Floats:
+    """Average the scores around each sentence, nearer ones counting more, over the best score."""
     size = len(scores)
     sums, weights = np.zeros(size), np.full(size, 1e-12)
     for order in (range(size), range(size - 1, -1, -1)):
@@ -163,10 +163,10 @@ class _WordSums(NamedTuple):
     distinct: int
     specificity: float
     in_lead: float  # the specificity of those in the title or the first sentences
-    beyond_lead: float  # and of those elsewhere in the article
+    beyond_lead: float  # the specificity of those elsewhere in the article
     salience: float  # squared logs of how much commoner each is here than in the language
-    association: float  # of the words that the article lacks
-    pieces: float  # that those words share with the article
+    association: float  # the association of those that the article lacks
+    pieces: float  # the pieces that the article has of words that it lacks
     ties: Floats  # by sentence
 
 
@@ -174,29 +174,29 @@ class _WordSums(NamedTuple):
 def _weigh_words(rows: Keys, article: ArticleArrays) -> _WordSums:
     index, audience, vocabulary = article.lexicon, article.audience, article.topic_model.vocabulary
     seen, ties = np.zeros(len(vocabulary.keys), np.bool_), np.zeros(len(article.topics))
-    distinct, is_foreign = 0, False  # whether the article lacks the last word
+    distinct, is_novel = 0, False  # whether the article lacks the last word
     total = in_lead = beyond_lead = salience = association = pieces = 0.0
     for row in range(len(rows)):
         key, rarity = rows[row, KEY], rows[row, RARITY]
-        term = find(index.terms, key) if kind(key) == PIECE and is_foreign else ABSENT
+        term = find(index.terms, key) if kind(key) == PIECE and is_novel else ABSENT
         if term != ABSENT:
             pieces += math.log1p(index.starts[term + 1] - index.starts[term])
         if kind(key) != WORD:
             continue
-        word, is_foreign = find(vocabulary, key), False
+        word, is_novel = find(vocabulary, key), False
         if word != ABSENT and seen[word]:
             continue
-        distinct, is_foreign = distinct + 1, find(index.terms, key) == ABSENT
+        distinct, is_novel = distinct + 1, find(index.terms, key) == ABSENT
         weight = specificity(rarity)
         total += weight
         if find(article.lead, key) != ABSENT:
             in_lead += weight
-        elif not is_foreign:
+        elif not is_novel:
             beyond_lead += weight
         if word != ABSENT:
             seen[word] = True
             salience += max(audience.usage[word] + _LOG_PER_RARITY * rarity, 0) ** 2
-            association += is_foreign * audience.association[word]
+            association += is_novel * audience.association[word]
             for at in range(audience.tie_starts[word], audience.tie_starts[word + 1]):
                 ties[audience.tie_sentences[at]] += weight * audience.tie_strengths[at]
     return _WordSums(distinct, total, in_lead, beyond_lead, salience, association, pieces, ties)

@@ -1,4 +1,4 @@
-"""One kernel that takes a comment from its words to the sentences and topics named for it."""
+"""One kernel that takes a comment from its words to its ranked sentences and topics."""
 
 import numpy as np
 from numba.typed import List
@@ -11,18 +11,18 @@ from models.ranking.ngrams import Letters
 from models.ranking.quotes import UNMARKED, quoted_spans
 from models.ranking.ranker import Description, WeightArrays, assess
 
-LIKELY = 0.25  # a further topic is named if the comment is at least this likely to be about it
-LIKELY_BESIDE_PASSAGE = 0.35  # or this, if it is probably about its first sentence
+LIKELY = 0.25  # a further topic is named if it has at least this probability
+LIKELY_BESIDE_PASSAGE = 0.35  # it needs this much if the comment is probably about a passage
 
 Handle = list[tuple[ArticleArrays, WeightArrays]]
 TopThree = tuple[tuple[int, float], tuple[int, float], tuple[int, float]]
 # The two confidences, the topics and the sentences. A place that is not filled has a score of 0.
-Named = tuple[float, float, TopThree, TopThree]
+Ranking = tuple[float, float, TopThree, TopThree]
 
 
 @compiled
 def make_handle(article: ArticleArrays, weights: WeightArrays) -> Handle:
-    """A kernel takes this as one pointer. Unpacking all its arrays takes longer than ranking."""
+    """Wrap the arrays in one pointer, since unboxing them for each call is slower than ranking."""
     handle: Handle = List()
     handle.append((article, weights))
     return handle
@@ -36,8 +36,8 @@ def match_comment(
     marks: tuple[bool, bool],
     quoted: Ints,
     more: tuple[Floats, Floats],
-) -> tuple[Named, tuple[Floats, Floats, Ints, bool], bool]:
-    """What is named, the fields of the comment's `Description`, and whether the rows hold a quote.
+) -> tuple[Ranking, tuple[Floats, Floats, Ints, bool], bool]:
+    """Return the ranking, the fields of a `Description`, and whether the rows hold a quote.
 
     `marks` tells whether it has a link and a question mark. `more` are another method's features
     and signals, which follow ours.
@@ -63,9 +63,9 @@ def match_comment(
     least = LIKELY_BESIDE_PASSAGE if found.passage_confidence > 0.5 else LIKELY
     # Each quote takes a share, so the rest of the comment needs less to count.
     _keep_likely(by_topic, article.topics[sentences[0][0]], least / (1 + len(quoted)))
-    named = found.confidence, found.passage_confidence, _best_three(by_topic), sentences
+    ranking = found.confidence, found.passage_confidence, _best_three(by_topic), sentences
     has_quote = len(quoted_spans(rows, article.lexicon, UNMARKED)) > 0
-    return named, (features, signals, quoted, is_chatter), has_quote
+    return ranking, (features, signals, quoted, is_chatter), has_quote
 
 
 @subroutine
@@ -80,7 +80,7 @@ def _keep_likely(by_topic: Floats, first: int, least: float) -> None:
 
 @subroutine
 def _best_three(scores: Floats) -> TopThree:
-    """Positions with their scores; the earlier wins a tie. `scores` is left all zero."""
+    """Return the best positions with their scores, and zero `scores`. The earlier wins a tie."""
     first = second = third = (0, 0.0)
     for position in range(len(scores)):
         entry, scores[position] = (position, scores[position]), 0

@@ -15,10 +15,10 @@ from models.text.words.spelling import fold, without_accents
 
 WIDTH = 4  # letters in an n-gram. A Chinese, Japanese or Korean character counts as two
 _FIRST_WIDE = 0x2E80
-_MOST_LETTERS = 4000  # of a comment or a sentence
+_MOST_LETTERS = 4000  # the rest of a longer comment or sentence is ignored
 _SPACE = ord(" ")
 _ASCII = np.array([ord(c.lower()) if c.isalnum() else _SPACE for c in map(chr, range(128))])
-_NOT_LETTERS = regex.compile(r"[^\0-\x7f\p{L}\p{N}\p{M}]+")  # `_ASCII` sees to the rest
+_NOT_LETTERS = regex.compile(r"[^\0-\x7f\p{L}\p{N}\p{M}]+")  # `_ASCII` maps ASCII marks
 
 Letters = NDArray[np.uint32]
 
@@ -55,7 +55,7 @@ def index_ngrams(sentences: Sequence[str], language_code: str) -> NgramIndex:
 
 @subroutine
 def ngram_similarity(letters: Letters, index: NgramIndex) -> Floats:
-    """The root of the cosine with each sentence."""
+    """Return the square root of the comment's cosine with each sentence."""
     scores, seen = np.zeros(len(index.lengths)), np.zeros(len(index.weights), np.bool_)
     unseen, squares = math.log(2 * len(scores) + 2) ** 2, 1e-12
     for key in ngram_keys(letters):
@@ -74,7 +74,7 @@ def ngram_similarity(letters: Letters, index: NgramIndex) -> Floats:
 
 @subroutine
 def ngram_keys(letters: Letters) -> Keys:
-    """A checksum of each n-gram. It may begin or end with a space, but does not span two words."""
+    """Hash each n-gram. One may begin or end with a space, but does not span two words."""
     keys, found = np.empty(len(letters), np.int64), 0
     for start in range(len(letters)):
         key = width = 0

@@ -11,10 +11,10 @@ from models.text.index import Index
 from models.text.tokenizer import Tokenizer
 from models.text.tokens import KEY, PIECE, WORD, kind, pair_key
 
-# Words in a row that make a quote: of part of a sentence, and of a whole one.
+# A quote needs this many words in a row: first for part of a sentence, then for a whole one.
 UNMARKED = (8, 4)
 MARKED = (3, 2)
-FAITHFUL = 0.8  # a marked line with less of its text in the article quotes someone else
+LEAST_QUOTED = 0.8  # a marked line with less of its text in the article quotes someone else
 
 
 def split_quotes(comment: str, tokenizer: Tokenizer, index: Index) -> tuple[Ints, Keys]:
@@ -24,7 +24,7 @@ def split_quotes(comment: str, tokenizer: Tokenizer, index: Index) -> tuple[Ints
     another reader wrote is part of the rest only if the writer's own words are not in the article.
     """
     quoted: dict[int, None] = {}
-    own, borrowed = [np.empty((0, 2), np.int64)], []
+    own, reader_quotes = [np.empty((0, 2), np.int64)], []
     for depth, lines in groupby(comment.split("\n"), _depth):
         for passage in lines if depth else [" ".join(lines)]:
             rows = tokenizer.rows(passage)
@@ -32,14 +32,14 @@ def split_quotes(comment: str, tokenizer: Tokenizer, index: Index) -> tuple[Ints
             spans = _spans(rows, index, MARKED if depth else UNMARKED)
             for _, start, stop in spans:
                 kept[start:stop] = False
-            if depth > 1 or (depth and kept.sum() > (1 - FAITHFUL) * len(rows)):
-                borrowed.append(rows)
+            if depth > 1 or (depth and kept.sum() > (1 - LEAST_QUOTED) * len(rows)):
+                reader_quotes.append(rows)
             else:
                 quoted.update(dict.fromkeys(spans[:, 0].tolist()))
                 own.append(rows[kept])
     rest = np.concatenate(own)
-    if borrowed and not quoted and not _shares_a_word(rest, index):
-        rest = np.concatenate([rest, *borrowed])
+    if reader_quotes and not quoted and not _shares_a_word(rest, index):
+        rest = np.concatenate([rest, *reader_quotes])
     return np.array(list(quoted)[:MAX_NAMED], np.int32), rest
 
 
@@ -59,7 +59,7 @@ def _depth(line: str) -> int:
 
 @subroutine
 def quoted_spans(rows: Keys, index: Index, shortest: tuple[int, int]) -> Ints:
-    """A sentence, a first row and an end for each long run of word pairs that the sentence has."""
+    """Find each long run of words that a sentence has too, as the sentence and a range of rows."""
     size = len(index.lengths)
     # For each sentence: its run's words and first row, and the word at which the run last grew.
     words, firsts, lasts = np.zeros(size, np.int32), np.zeros(size, np.int32), np.full(size, -2)
@@ -81,11 +81,11 @@ def quoted_spans(rows: Keys, index: Index, shortest: tuple[int, int]) -> Ints:
             if words[s] < min(shortest[0], max(index.lengths[s], shortest[1])):
                 continue
             # Of two runs over the same words, the longer one stands.
-            rival = found > 0 and firsts[s] < spans[found - 1, 2] and (
+            overlaps = found > 0 and firsts[s] < spans[found - 1, 2] and (
                 spans[found - 1, 2] >= row or firsts[s] <= spans[found - 1, 1]
             )  # fmt: skip
-            if not rival or words[s] > found_words:
-                found, found_words = found + (not rival), words[s]
+            if not overlaps or words[s] > found_words:
+                found, found_words = found + (not overlaps), words[s]
                 span = spans[found - 1]
                 span[0], span[1], span[2] = s, firsts[s], row + 1
         previous, number = row, number + 1

@@ -14,8 +14,8 @@ from models.arrays import Floats, Ints, compiled, subroutine
 from models.ranking.features import Features, Signals, vagueness
 from models.text.hash_table import ABSENT
 
-# Added to the log odds of a passage when the rankers are mixed. The first sentence matters more for
-# a comment about a passage, which is shown beside it, than for one about the story, which is not.
+# This is added to the log odds of a passage when the rankers are mixed. Only a comment about a
+# passage is shown beside its first sentence, so that ranker's choice matters more.
 PASSAGE_PREFERENCE = 0.75
 QUOTE_CONFIDENCE = 0.95
 
@@ -24,7 +24,7 @@ _COSINE = Signals._fields.index("cosine")
 
 
 class Description(NamedTuple):
-    """All that the weights are applied to."""
+    """The inputs of the rankers and the confidences, for one comment."""
 
     features: Floats  # features by sentences
     signals: Floats
@@ -40,7 +40,7 @@ class PassageRanking(NamedTuple):
 
 
 class FirstSentence(NamedTuple):
-    """With the signals and the first sentence's features, it tells whether that one is right."""
+    """Further inputs of the model that tells whether the first sentence is right."""
 
     confidence_odds: float  # these are all logs
     passage_odds: float
@@ -112,7 +112,7 @@ def assess(description: Description, weights: WeightArrays) -> Assessment:
 
 @subroutine
 def sole_match(features: Floats) -> int:
-    """The one sentence that shares a word with the comment, or ABSENT. It is put first."""
+    """Return the only sentence that shares a word with the comment, or ABSENT."""
     return int(features[_BM25].argmax()) if np.count_nonzero(features[_BM25]) == 1 else ABSENT
 
 
@@ -139,7 +139,7 @@ def _entropy(chances: Floats) -> float:
 
 @subroutine
 def _dot(weights: Floats, values: Floats | tuple[float, ...]) -> float:
-    """Of the values and the first weights. BLAS would sum in an order that depends on threads."""
+    """Multiply the values by the first weights. BLAS is avoided, as its sums depend on threads."""
     total = 0.0
     for number in range(len(values)):
         total += weights[number] * values[number]
@@ -152,6 +152,6 @@ def _logistic(odds: float) -> float:
 
 
 @compiled
-def assess_alone(description: Description, weights: WeightArrays) -> Assessment:
-    """`assess`, for callers in Python."""
+def assess_compiled(description: Description, weights: WeightArrays) -> Assessment:
+    """Call `assess` from Python, where the subroutine itself would run uncompiled."""
     return assess(description, weights)

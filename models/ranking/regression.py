@@ -48,7 +48,7 @@ class Rankings:
         return _newton(derivatives, _penalties(rows, row_weights), prior, free, start)
 
     def _normalised(self, values: Floats) -> Floats:
-        """Scaled to sum to one within each example."""
+        """Scale the values to sum to one within each example."""
         sums: Floats = np.repeat(np.add.reduceat(values, self._starts), self._sizes)
         return values / sums
 

@@ -11,7 +11,7 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.ranking.encoder import Signs
 
-MOST_TOKENS = 4096  # of an article. In a longer one, the longest sentences lose their ends
+MOST_TOKENS = 4096  # in an article with more, the longest sentences are cut short
 SHARPNESS = 10  # turns a token's best cosine in each sentence into shares of its vote
 SELECTIVITY = 4  # a vote counts as this power of the token's best cosine of all
 

@@ -11,26 +11,26 @@ from scipy.special import expit
 from models.arrays import Floats, Mask
 from models.interface import SetupError, Thresholds
 from models.judgements import Judgement
-from models.ranking.ranker import Assessment, Description, WeightArrays, assess_alone, sole_match
+from models.ranking.ranker import Assessment, Description, WeightArrays, assess_compiled, sole_match
 from models.ranking.regression import Rankings, fit_logistic
 from models.ranking.weights import Inputs, Weights
 from models.text.hash_table import ABSENT
 
 # The default thresholds keep this share of the comments that are about their article, and pin as
 # many as they can while this share of the pins is right and each is likelier right than wrong.
-KEPT = 0.92
+RECALL = 0.92
 PIN_PRECISION = 0.7
-# Labellers link nothing to a comment on the article as a whole, so such a one is weaker evidence
-# than a stray of what an off-topic comment is like.
+# Labellers link nothing to a comment on the article as a whole. So an unlinked comment is weaker
+# evidence of being off topic than a stray, which is a comment taken from another article.
 UNLINKED_WEIGHT = 0.3
 STRAY_WEIGHT = 0.5
 # An editor may accept a comment on the story beside the lead, but it is better left unpinned.
-STORY_PIN_WORTH = 0.5
+STORY_PIN_WEIGHT = 0.5
 _DIGITS = 4
 
 
 @dataclass(frozen=True)
-class Example:
+class TrainingExample:
     group: str  # its folder and language
     articles: tuple[str, ...]  # its article, and for a stray the one that it was written about
     description: Description
@@ -48,7 +48,7 @@ class Trainer:
 
     def __init__(
         self,
-        examples: Sequence[Example],
+        examples: Sequence[TrainingExample],
         method: str,
         inputs: Inputs,
         prior: Weights | None = None,
@@ -66,10 +66,8 @@ class Trainer:
 
         self._groups = np.array([example.group for example in examples])
         self._scopes = np.array([e.judgement.scope if e.judgement else "" for e in examples])
-        self._is_judged, self._is_stray = (
-            self._scopes != "",
-            self._each(lambda e: len(e.articles) > 1),
-        )
+        self._is_judged = self._scopes != ""
+        self._is_stray = self._each(lambda e: len(e.articles) > 1)
         self._is_linked = self._each(lambda e: bool(e.links))
         self._is_about = np.where(self._is_judged, self._scopes != "none", self._is_linked)
         self._has_right = self._each(lambda e: bool(e.right))
@@ -120,16 +118,16 @@ class Trainer:
         return msgspec.convert(rules | self._thresholds(arrays, used)._asdict() | tables, Weights)
 
     def count_right(self, weights: Weights, articles: Collection[str]) -> tuple[int, int]:
-        """Of these articles' comments with a right sentence: how many get one first, out of all."""
+        """Count these articles' comments that get a right sentence first, and all that have one."""
         chosen = self._has_right & self._each(lambda example: example.articles[0] in articles)
         hits = self._hits(self._assess(weights.arrays(self._method, self._inputs), chosen), chosen)
         return int(hits.sum()), len(hits)
 
     def _assess(self, arrays: WeightArrays, chosen: Mask) -> list[Assessment]:
-        return [assess_alone(self._examples[n].description, arrays) for n in _where(chosen)]
+        return [assess_compiled(self._examples[n].description, arrays) for n in _where(chosen)]
 
     def _fit_rankers(self, arrays: WeightArrays, used: Mask, is_passage: Floats) -> WeightArrays:
-        """The two rankers, and the scope that mixes them."""
+        """Fit the two rankers, and the scope model that mixes them."""
         estimated = self._is_estimated
         passage = self._balanced(used & ((self._scopes == "passage") | estimated)) * is_passage
         judged = self._balanced(used & (self._scopes == "story") & self._has_right)
@@ -141,8 +139,8 @@ class Trainer:
         )
 
         chosen = used & (np.isin(self._scopes, ["passage", "story"]) | estimated)
-        sureness = [found.passage_ranking for found in self._assess(arrays, chosen)]
-        rows = np.hstack([self._signals[chosen], sureness])
+        rankings = [found.passage_ranking for found in self._assess(arrays, chosen)]
+        rows = np.hstack([self._signals[chosen], rankings])
         return arrays._replace(
             scope=self._logistic("scope", rows, is_passage[chosen], self._balanced(chosen)[chosen])
         )
@@ -153,7 +151,7 @@ class Trainer:
         return rankings.fit(sample_weights, prior, self._free[table], start) if rankings else prior
 
     def _agrees_with_sole_matches(self, arrays: WeightArrays, used: Mask) -> bool:
-        """The rule is dropped for labels that have taught the passage ranker the opposite."""
+        """Tell if the passage ranker mostly puts a sole match first, so the rule can stay."""
         soles = np.array([sole_match(example.description.features) for example in self._examples])
         chosen = used & self._has_right & (soles != ABSENT)
         firsts = [found.as_passage.argmax() for found in self._assess(arrays, chosen)]
@@ -165,13 +163,14 @@ class Trainer:
                 "training needs comments that are not about their article: label some as such, "
                 "or give more articles in the same language"
             )
-        worth = np.where(self._is_stray, STRAY_WEIGHT, UNLINKED_WEIGHT)
-        sample_weights = self._balanced(used) * np.where(self._is_judged | self._is_about, 1, worth)
+        is_certain = self._is_judged | self._is_about
+        discounts = np.where(self._is_stray, STRAY_WEIGHT, UNLINKED_WEIGHT)
+        sample_weights = self._balanced(used) * np.where(is_certain, 1, discounts)
         rows, targets = self._signals[used], self._is_about[used]
         return self._logistic("confidence", rows, targets, sample_weights[used])
 
     def _thresholds(self, arrays: WeightArrays, used: Mask) -> Thresholds:
-        """Weights that stay near their prior's, and as well calibrated, keep its thresholds."""
+        """Weights with a prior stay calibrated like it, so they keep its thresholds."""
         if self._prior:
             return Thresholds(self._prior.min_confidence, self._prior.min_passage_confidence)
         confidences = expit(self._signals[used & self._is_about] @ arrays.confidence)
@@ -181,11 +180,11 @@ class Trainer:
         excess = (self._hits(found, judged) - PIN_PRECISION) * self._balanced(judged)[judged]
         enough = (n / 100 for n in range(50, 100) if excess[chances >= n / 100].sum() >= 0)
         return Thresholds(
-            round(float(np.quantile(confidences, 1 - KEPT)), _DIGITS), next(enough, 1)
+            round(float(np.quantile(confidences, 1 - RECALL)), _DIGITS), next(enough, 1)
         )
 
     def _fit_pin(self, arrays: WeightArrays, used: Mask) -> Floats:
-        """First what a good pin is like. Then a scale that calibrates it to an editor's verdict.
+        """Fit a score for good pins, and calibrate it to the chance that an editor accepts one.
 
         Links cannot tell a good pin from a bad one, so they serve only where there is nothing else.
         """
@@ -203,8 +202,8 @@ class Trainer:
         hits, sample_weights = self._hits(found, chosen), self._balanced(chosen)[chosen]
         if self._prior:
             return self._logistic("pin", rows, hits, sample_weights)
-        worth = np.where(self._scopes[chosen] == "story", STORY_PIN_WORTH, 1)
-        direction = self._logistic("pin", rows, hits * worth, sample_weights)
+        weight = np.where(self._scopes[chosen] == "story", STORY_PIN_WEIGHT, 1)
+        direction = self._logistic("pin", rows, hits * weight, sample_weights)
         odds = np.column_stack([np.ones(len(rows)), rows @ direction])
         shift, scale = fit_logistic(
             odds, hits, sample_weights, np.array([0, 1.0]), np.ones(2, bool)
@@ -226,7 +225,7 @@ class Trainer:
         )
 
     def _balanced(self, chosen: Mask) -> Floats:
-        """Sample weights with a mean of one. A group counts as the root of its size."""
+        """Return sample weights with a mean of 1. A group counts as the root of its size."""
         sizes = Counter(self._groups[chosen].tolist())
         weights = (
             np.array([sizes.get(group, 1) ** -0.5 for group in self._groups.tolist()]) * chosen
@@ -238,7 +237,7 @@ class Trainer:
         features = [self._examples[n].description.features for n, _ in targets]
         return Rankings(features, [sorted(right) for _, right in targets]) if targets else None
 
-    def _each(self, test: Callable[[Example], bool]) -> Mask:
+    def _each(self, test: Callable[[TrainingExample], bool]) -> Mask:
         return np.array([test(example) for example in self._examples], bool)
 
 

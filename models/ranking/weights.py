@@ -27,7 +27,7 @@ class Inputs(NamedTuple):
 
     @classmethod
     def declared(cls, features: Sequence[type], signals: Sequence[type]) -> Self:
-        """From named tuples, such as `Features` and `Signals`."""
+        """Read the names from the fields of named tuples, such as `Features` and `Signals`."""
         feature_hints, signal_hints = (
             {n: h for kind in kinds for n, h in get_type_hints(kind, include_extras=True).items()}
             for kinds in (features, signals)
@@ -51,7 +51,7 @@ class Inputs(NamedTuple):
 
 
 class Weights(msgspec.Struct, frozen=True, kw_only=True):
-    """What a table does not name weighs nothing. `WeightArrays` explains the tables."""
+    """An input that a table omits has the weight 0. `WeightArrays` explains the tables."""
 
     format: Literal[2] = 2
     method: str
@@ -92,7 +92,7 @@ class _Format(msgspec.Struct):
 
 
 class _Format1(msgspec.Struct):
-    """It has one ranker, and says nothing of scope or pins."""
+    """Format 1 has one ranker, and no weights for scope or pins."""
 
     method: Literal["default", "neural"]
     min_confidence: _Share

@@ -95,12 +95,7 @@ def sctm_counts(sentences: Corpus, comments: Corpus, size: int, seed: int) -> Fl
 
     As Hou et al. do, this reads each sentence as one more comment to find its topics.
     """
-    both = Corpus(
-        np.append(sentences.words, comments.words),
-        np.append(sentences.starts, sentences.starts[-1] + comments.starts[1:]),
-        sentences.vocabulary_size,
-    )
-    chain = SctmChain(sentences, both, size, seed, Priors())
+    chain = SctmChain(sentences, sentences + comments, size, seed, Priors())
     for _ in range(DENSE_SWEEPS):
         chain.sweep(sparse=False)
     return mean_sample(chain.sweep, chain.counts, SWEEPS - DENSE_SWEEPS)[:, :size]

@@ -56,8 +56,8 @@ class Overlap(NamedTuple):
     opening: Floats  # BM25, weighted towards rare words and the comment's first ones
     pieces: Floats
     pairs: Floats
-    words: int  # in the comment, without stop words
-    length: int  # and with them
+    words: int  # the comment's words, without stop words
+    length: int  # the comment's words, with stop words
 
 
 @subroutine
@@ -103,5 +103,5 @@ def overlap(rows: Keys, index: Index) -> Overlap:
 
 @subroutine
 def specificity(rarity: Any) -> Any:
-    """0 for a word as common as "it", and 1 for one in a hundred thousand; also of an array."""
+    """Map a rarity, or an array of them, to 0 for a word like "it" and 1 for one in 100,000."""
     return np.maximum(rarity / 100 - 2, 0.1) / 3

@@ -1,4 +1,4 @@
-"""From text to rows. A kernel reads the words that have come before, and Python the rest."""
+"""Turns text into rows. A kernel looks up cached words, and Python analyses the new ones."""
 
 import functools
 import math
@@ -15,8 +15,8 @@ from models.text.words.segmentation import LONGEST_WORD
 
 _ROW = struct.Struct("=2q")
 _SLOT = struct.Struct("=q32s")  # a chunk's hash, and two rows; one that is not used is all -1
-_REMEMBERED = 2**17  # chunks in a language
-_PROBES = 4  # slots in which a chunk may be. If all are taken, it pushes out the last
+_CACHE_SLOTS = 2**17  # for each language
+_PROBES = 4  # A chunk may be in any of this many slots. If all are taken, it evicts the last.
 # A chunk is a run of other bytes than these. Most chunks are one word.
 _SEPARATES = np.isin(np.arange(256), [*range(33), *b'!"#$%&()*+-/:;<=>?@[\\]^_`{|}~'])
 _STOP, _COMMA = b".,"
@@ -26,13 +26,13 @@ _MIXER = 0x2545F4914F6CDD1D
 class Tokenizer:
     def __init__(self, language: Language) -> None:
         self.language = language
-        self._known = np.zeros((_REMEMBERED, 5), np.int64)  # in the layout of _SLOT
+        self._cache = np.zeros((_CACHE_SLOTS, 5), np.int64)  # in the layout of _SLOT
         self._salt = secrets.randbits(63)  # so that nobody can write a word with another's hash
-        self._word_rows = functools.lru_cache(_REMEMBERED // 4)(self._learn)
+        self._word_rows = functools.lru_cache(_CACHE_SLOTS // 4)(self._rows_with_parts)
 
     def rows(self, text: str) -> Keys:
         data = self.language.readable(text).encode(errors="replace")
-        rows, gaps = _scan(data, self._known, self._salt)
+        rows, gaps = _scan(data, self._cache, self._salt)
         if gaps is None:
             return rows
         parts: list[bytes] = []
@@ -57,11 +57,11 @@ class Tokenizer:
             rows = b"".join(map(self._word_rows, self.language.split(text)))
         if len(rows) <= 2 * _ROW.size:
             _SLOT.pack_into(
-                self._known.data, slot * _SLOT.size, digest, rows.ljust(2 * _ROW.size, b"\xff")
+                self._cache.data, slot * _SLOT.size, digest, rows.ljust(2 * _ROW.size, b"\xff")
             )
         return rows
 
-    def _learn(self, word: str) -> bytes:
+    def _rows_with_parts(self, word: str) -> bytes:
         return b"".join(map(self._own_rows, [word, *self.language.parts(word)]))
 
     def _own_rows(self, word: str) -> bytes:
@@ -77,7 +77,7 @@ class Tokenizer:
 
 @compiled
 def _scan(data: bytes, known: Keys, salt: int) -> tuple[Keys, Keys | None]:
-    """The known chunks' rows; for each other, its start, end, place in the rows, hash and slot."""
+    """Return the cached chunks' rows, and each other chunk's start, end, row, hash and slot."""
     size = len(data)
     rows, gaps = np.empty((size + 1, 2), np.int64), np.empty((size // 2 + 1, 5), np.int64)
     used = missing = start = 0

@@ -16,13 +16,13 @@ from models.topics.structure import find_furniture, find_subheadings
 class Analysis(NamedTuple):
     texts: Texts
     lexicon: Index
-    specificities: Floats  # of the lexicon's terms. Only words have any
+    specificities: Floats  # by term of the lexicon; 0 for a piece or a pair
     furniture: Mask
     subheadings: Mask
 
 
 def analyse(article: ArticleText) -> Analysis:
-    """Those steps follow one another, so the last article's analysis is remembered."""
+    """The last result is cached, since an article is divided, labelled and fitted in a row."""
     return _analyse(article.language, tuple(article.sentences), tuple(article.paragraphs))
 
 

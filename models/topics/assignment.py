@@ -16,7 +16,7 @@ SECTION = 6  # an edit that adds this many sentences may bring a topic of its ow
 
 
 def topic_count(topics: Sequence[int], most: int) -> int:
-    """How many topics to look for: `most`, or fewer in a short article."""
+    """Return how many topics to look for: `most`, or fewer in a short article."""
     wanted = min(most, math.ceil(len(topics) / SENTENCES_PER_TOPIC))
     known = max(topics) + 1
     grown = known + (known > 0 and topics.count(NO_TOPIC) >= SECTION)

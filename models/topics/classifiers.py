@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 from threadpoolctl import ThreadpoolController
 
-from models.arrays import Floats, Ints, Mask, Sparse
+from models.arrays import Floats, Ints, Mask, Sparse, SparseRows
 from models.topics import extension
 from models.topics.rocchio import weigh_examples
 
@@ -23,8 +23,10 @@ def weighted_svm(rows: Sparse, labels: Mask, penalties: Floats, seed: int) -> Fl
     return np.append(svm.coef_[0], svm.intercept_)
 
 
-def fit_classifiers(sentences: Sparse, topics: Ints, comments: Sparse, seed: int) -> Floats:
-    """Algorithm 4: features (and the intercept) by topics."""
+def fit_classifiers(texts: SparseRows, topics: Ints, seed: int) -> Floats:
+    """Run algorithm 4 on the sentences, whose `topics` are given, and the comments after them."""
+    both = texts.for_scipy()
+    sentences, comments = both[: len(topics)], both[len(topics) :]
     votes = np.zeros((comments.shape[0], topics.max() + 1))
     with (
         _threads().limit(limits=1),  # sums across threads differ in their last bits

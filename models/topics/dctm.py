@@ -16,7 +16,7 @@ from models.text.vocabulary import Corpus
 
 ALPHA = 0.5
 BETA = 0.01
-# Inherited first. Section 5.4 has these the other way round, against its own stated preference.
+# The inherited side comes first. Section 5.4 has the reverse, against its own stated preference.
 GAMMA = (5.0, 0.2)
 
 SWEEPS = 200
@@ -35,7 +35,7 @@ class Chain:
     topics: Ints
     text_counts: Floats
     word_counts: Floats  # words by topics, fixed counts included
-    state: NDArray[np.uint64]  # of the random numbers
+    state: NDArray[np.uint64]  # the random number generator's state
 
     @classmethod
     def start(
@@ -85,7 +85,7 @@ def news_chain(sentences: Corpus, anchors: Ints, size: int, seed: int, beta: flo
 
 
 def comment_prior(news_counts: Floats) -> Floats:
-    """α, and on the inherited side the article's topic shares: m_cz of equation 3."""
+    """Return α, plus the article's topic shares on the inherited side (m_cz of equation 3)."""
     shares: Floats = news_counts.sum(axis=0) / max(news_counts.sum(), 1)
     return ALPHA + np.concatenate([shares, np.zeros_like(shares)])
 
@@ -166,13 +166,13 @@ def _sweep(
 
 @inlined
 def _span(start: int, size: int) -> range:
-    """Unsigned, which spares each access numba's test for a negative index."""
+    """Return an unsigned range, which spares each access numba's test for a negative index."""
     return range(np.uint64(start), np.uint64(start + size))
 
 
 @inlined
 def _uniform(state: NDArray[np.uint64]) -> float:
-    """SplitMix64. Handing a kernel one of numpy's generators takes longer than a short chain."""
+    """Draw by SplitMix64, since passing in a numpy generator takes longer than a short chain."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     bits = (state[0] ^ state[0] >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
@@ -215,7 +215,7 @@ def expected_counts(words: Ints, phi: Floats, prior: Floats) -> Floats:
 
 @subroutine
 def infer(words: Ints, phi: Floats, prior: Floats) -> Floats:
-    """θ of a new comment over the K news topics. It sums to less than one by the comment's own."""
+    """Return a new comment's θ over the K news topics. Its own topics hold the rest of the mass."""
     size = len(prior) // 2
     theta = expected_counts(words, phi, prior)[:size]
     whole = len(words) + prior[:size].sum()
@@ -226,7 +226,6 @@ def infer(words: Ints, phi: Floats, prior: Floats) -> Floats:
 
 @compiled
 def infer_all(words: Ints, starts: Ints, phi: Floats, prior: Floats) -> Floats:
-    """`infer` for each text of a corpus."""
     theta = np.empty((len(starts) - 1, len(prior) // 2))
     for text in range(len(theta)):
         for topic, share in enumerate(infer(words[starts[text] : starts[text + 1]], phi, prior)):

@@ -13,7 +13,7 @@ from models.text.words.phrases import Phrase, find_phrases
 from models.topics.analysis import analyse
 
 KEYWORDS = 8
-RARE = 0.85  # a specificity past which rarity adds little, or labels would fill with oddities
+RARE = 0.85  # Specificity above this adds little to a score, or labels would fill with odd words.
 
 
 class TopicDescription(NamedTuple):
@@ -55,7 +55,7 @@ def describe_topics(article: ArticleText) -> list[TopicDescription]:
 
     descriptions = []
     for own, sentences, terms in zip(members, prose, chosen, strict=True):
-        keywords = [_spelling(term.uses) for term in terms] or _any_words(article, sentences)
+        keywords = [_spelling(term.uses) for term in terms] or _first_words(article, sentences)
         # A label has two terms, and a third if the topic keeps returning to it.
         size = 3 if len(terms) > 2 and len(terms[2].sentences) > 1 else 2
         headline = _headline(article, sentences or own, terms, subheadings)
@@ -76,13 +76,13 @@ def _candidates(
                 uses[phrase.stems].append(phrase)
                 own[phrase.stems].add(index)
 
-    worths = {stems: _worth(own) for stems, own in uses.items() if not _is_fragment(own)}
+    scores = {stems: _phrase_score(own) for stems, own in uses.items() if not _is_fragment(own)}
     candidates = []
     for topic, own in enumerate(places):
         # Support comes from words that the topic uses often, and the rest of the article seldom.
         here = {stems[0]: len(own[stems]) for stems in own if len(stems) == 1}
         for stems, sentences in own.items():
-            if (worth := worths.get(stems)) is None:
+            if (phrase_score := scores.get(stems)) is None:
                 continue
             support = 0.0
             for stem in stems:
@@ -90,7 +90,7 @@ def _candidates(
                     support += 0.65 * math.log(here.get(stem, 1))
                     support -= 0.4 * math.log(len(everywhere))
             score = (
-                worth
+                phrase_score
                 + support / len(stems)
                 + 0.6 * math.log(len(sentences))
                 + 0.7 * (stems in in_title)
@@ -102,13 +102,13 @@ def _candidates(
 
 
 def _is_fragment(uses: list[Phrase]) -> bool:
-    """Whether the words stand only inside longer phrases, as "North" may in "North Korea"."""
+    """Tell if the words stand only inside longer phrases, as "North" may in "North Korea"."""
     if len(uses) == 1:
         return not uses[0].is_whole
     return uses[0].is_name and not any(use.is_whole for use in uses)
 
 
-def _worth(uses: list[Phrase]) -> float:
+def _phrase_score(uses: list[Phrase]) -> float:
     """How well a phrase suits any label of its article, in log odds.
 
     These weights and those above are rounded from logistic regressions on model-labelled outlines.
@@ -127,12 +127,12 @@ def _worth(uses: list[Phrase]) -> float:
 
 
 def _spelling(uses: list[Phrase]) -> str:
-    """In lower case if the article ever has it so, and otherwise as inside a sentence."""
+    """Prefer a spelling in lower case, and then one from inside a sentence."""
     return max(uses, key=lambda use: (use.text.islower(), not use.opens_sentence)).text
 
 
-def _any_words(article: ArticleText, sentences: list[int]) -> list[str]:
-    """For a topic that has no phrase of its own."""
+def _first_words(article: ArticleText, sentences: list[int]) -> list[str]:
+    """Take keywords from the first sentences of a topic that has no phrase of its own."""
     text = " ".join(article.sentences[index] for index in sentences[:KEYWORDS])
     rules = language(article.language)
     words = dict.fromkeys(text[a:b] for a, b in rules.spans(text) if "," not in text[a:b])

@@ -3,13 +3,14 @@
 import math
 
 import numpy as np
-from scipy import sparse
 
-from models.arrays import Floats, Ints, Mask, Sparse
+from models.arrays import Floats, Ints, Mask, Sparse, SparseRows
+from models.topics.svm import one_vs_rest
 
 MU = 16
 NU = 4
-ARTICLE_WEIGHT = 3  # the paper gives P no weight; it gets that of the surest extension
+# The paper gives P no weight, so it gets that of a text which all three extensions take.
+ARTICLE_WEIGHT = 3
 
 
 def unit(vector: Floats) -> Floats:
@@ -44,19 +45,17 @@ def weigh_examples(
 ) -> tuple[Sparse, Floats]:
     """The SVMs' rows, and each row's C for each topic: negative if it is a negative example.
 
-    `votes` is comments by topics. The other topics' sentences and the empty text are negatives too.
-    The paper has only comments, but an article must have classifiers before anyone has commented.
+    `votes` is comments by topics. The paper's negatives are all comments, but an article must have
+    classifiers before anyone has commented, so those of `one_vs_rest` are added.
     """
-    # The sentences, the empty text, then the comments. `sparse.vstack` takes five times as long.
-    entries = (
+    stacked = SparseRows(  # `sparse.vstack` takes five times as long
         np.append(sentences.data, comments.data),
         np.append(sentences.indices, comments.indices),
-        np.append(sentences.indptr, sentences.nnz + comments.indptr),
+        np.append(sentences.indptr, sentences.nnz + comments.indptr[1:]),
+        (len(topics) + len(votes), sentences.shape[1]),
     )
-    rows = sparse.csr_array(entries, (len(entries[2]) - 1, sentences.shape[1]))
-    penalties = np.full((rows.shape[0], votes.shape[1]), -1.0)
-    penalties[np.arange(len(topics)), topics] = 1  # equation 4
+    rows, penalties = one_vs_rest(stacked, topics)  # equation 4
     for topic in range(votes.shape[1] if len(votes) else 0):
         likely, confidence = rocchio(sentences[topics == topic], comments, votes[:, topic])
         penalties[-len(votes) :, topic] = np.where(likely, 1, -1) * class_means(confidence, likely)
-    return rows, penalties
+    return rows.for_scipy(), penalties

@@ -8,18 +8,18 @@ import math
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Mask, compiled
+from models.arrays import Floats, Ints, compiled
 from models.interface import MAX_TOPICS, NO_TOPIC, ArticleText
 from models.text.index import Index
 from models.topics.analysis import analyse
 from models.topics.assignment import renumber, topic_count
 
-TOPICS_PER_ROOT = 0.8  # of the number of sentences
+TOPICS_PER_ROOT = 0.8  # times the square root of the number of sentences
 MOST_TOPICS = 8  # unless the article has more subheadings
-LONGEST_SECTION = 12  # sentences. What stands under one subheading is divided only if it is longer
-# What makes two sentences alike, beside their cosine.
+LONGEST_SECTION = 12  # A section with up to this many sentences is never divided.
+# These are added to the cosine of two sentences.
 NEIGHBOUR = 0.5
-NEIGHBOUR_DECAY = 4  # sentences between them over which that falls by e
+NEIGHBOUR_DECAY = 4  # the bonus falls by a factor of e over this many sentences
 SAME_PARAGRAPH = 0.2
 OTHER_SECTION = -100  # so that sections join only when there are too many
 _REACH = 20
@@ -38,12 +38,13 @@ def divide_into_sections(article: ArticleText) -> list[int]:
     is_whole = (sizes <= LONGEST_SECTION) & (len(sizes) > 1)
     opens_section = np.diff(sections, prepend=-1) > 0
     follows_heading = np.roll(subheadings, 1)
-    opens = opens_section | ~(is_whole[sections] | furniture | follows_heading | _after(furniture))
+    is_first_prose = np.arange(len(topics)) == furniture.argmin()
+    opens = opens_section | ~(is_whole[sections] | furniture | follows_heading | is_first_prose)
     opens = new & (opens | ~np.roll(new, 1))
     run = math.ceil(np.count_nonzero(opens) / _MOST_GROUPS) or 1
     groups = np.where(new, known + (opens.cumsum() - 1) // run, topics).astype(np.int32)
 
-    wanted = _subjects_in(sizes.sum())
+    wanted = _usual_topic_count(sizes.sum())
     if len(sizes) > 1:
         shares = np.where(is_whole, 1, np.maximum(np.round(wanted * sizes / sizes.sum()), 2))
         wanted = min(int(shares[sizes > 0].sum()), MAX_TOPICS)
@@ -54,35 +55,29 @@ def divide_into_sections(article: ArticleText) -> list[int]:
     paragraphs = np.array(article.paragraphs or [0] * len(topics), np.int32)
     if not paragraphs.any():
         paragraphs = np.arange(len(topics), dtype=np.int32)
-    likeness = _likeness(index, specificities, paragraphs, groups)
+    similarity = _similarity(index, specificities, paragraphs, groups)
     members = np.bincount(groups).astype(float)
-    homes = sections[np.unique(groups, return_index=True)[1]]
-    merged = _merge(likeness, members, homes.astype(np.int32), known, wanted)
+    group_sections = sections[np.unique(groups, return_index=True)[1]]
+    merged = _merge(similarity, members, group_sections.astype(np.int32), known, wanted)
     return renumber(merged[groups].tolist(), known)
 
 
-def _subjects_in(sentences: float) -> int:
-    """About as many as an editor finds. The shortest articles have one for four sentences."""
+def _usual_topic_count(sentences: float) -> int:
+    """Return about as many topics as an editor finds. A short article has one for 4 sentences."""
     usual = round(TOPICS_PER_ROOT * math.sqrt(sentences))
     return min(max(usual, min(math.ceil(sentences / 4), 3)), MOST_TOPICS)
 
 
-def _after(furniture: Mask) -> Mask:
-    """The first sentence of prose, if only furniture comes before it."""
-    first: Mask = np.arange(len(furniture)) == furniture.argmin()
-    return first
-
-
 @compiled
-def _likeness(index: Index, specificities: Floats, paragraphs: Ints, groups: Ints) -> Floats:
-    """For two groups, the sum over their pairs of sentences."""
+def _similarity(index: Index, specificities: Floats, paragraphs: Ints, groups: Ints) -> Floats:
+    """Return, for each two groups, the sum of the similarities between their sentences."""
     size = groups.max() + 1
     squares = np.full(len(groups), 1e-12)
     for term in range(len(index.idf)):
         for at in range(index.starts[term], index.starts[term + 1]):
             squares[index.sentences[at]] += (specificities[term] * index.unit[at]) ** 2
 
-    likeness, weights = np.zeros((size, size)), np.zeros(size)
+    similarity, weights = np.zeros((size, size)), np.zeros(size)
     for term in range(len(index.idf)):
         start, stop = index.starts[term], index.starts[term + 1]
         if specificities[term] and stop - start > 1:
@@ -92,41 +87,41 @@ def _likeness(index: Index, specificities: Floats, paragraphs: Ints, groups: Int
                 weights[groups[sentence]] += specificities[term] * index.unit[at] / length
             for group in range(size):
                 for other in range(size if weights[group] else 0):
-                    likeness[group, other] += weights[group] * weights[other]
+                    similarity[group, other] += weights[group] * weights[other]
             weights[:] = 0
 
     for sentence, group in enumerate(groups):
         for later in range(sentence + 1, min(sentence + _REACH, len(groups))):
-            bond = NEIGHBOUR * math.exp((sentence + 1 - later) / NEIGHBOUR_DECAY)
-            bond += SAME_PARAGRAPH * (paragraphs[sentence] == paragraphs[later])
-            likeness[group, groups[later]] += bond
-            likeness[groups[later], group] += bond
-    return likeness
+            proximity = NEIGHBOUR * math.exp((sentence + 1 - later) / NEIGHBOUR_DECAY)
+            proximity += SAME_PARAGRAPH * (paragraphs[sentence] == paragraphs[later])
+            similarity[group, groups[later]] += proximity
+            similarity[groups[later], group] += proximity
+    return similarity
 
 
 @compiled
-def _merge(likeness: Floats, sizes: Floats, homes: Ints, known: int, wanted: int) -> Ints:
+def _merge(similarity: Floats, sizes: Floats, sections: Ints, known: int, wanted: int) -> Ints:
     """Average-link clustering that favours small groups. The first `known` never join each other.
 
-    `homes` are the groups' sections. Returns the group that each ends in.
+    Given each group's section, it returns the group that each is merged into.
     """
-    ends = np.arange(len(sizes), dtype=np.int32)
+    merged = np.arange(len(sizes), dtype=np.int32)
     for _ in range(len(sizes) - wanted):
         best, first, second = -np.inf, 0, 0
         for a in range(len(sizes)):
-            if ends[a] != a:
+            if merged[a] != a:
                 continue
             for b in range(max(a + 1, known), len(sizes)):
-                if ends[b] == b:
+                if merged[b] == b:
                     damping = math.sqrt(math.sqrt(sizes[a] + sizes[b]))
-                    score = likeness[a, b] / (sizes[a] * sizes[b] * damping)
-                    score += OTHER_SECTION * (homes[a] != homes[b])
+                    score = similarity[a, b] / (sizes[a] * sizes[b] * damping)
+                    score += OTHER_SECTION * (sections[a] != sections[b])
                     if score > best:
                         best, first, second = score, a, b
         sizes[first] += sizes[second]
         for other in range(len(sizes)):
-            likeness[first, other] += likeness[second, other]
-            likeness[other, first] = likeness[first, other]
-            if ends[other] == second:
-                ends[other] = first
-    return ends
+            similarity[first, other] += similarity[second, other]
+            similarity[other, first] = similarity[first, other]
+            if merged[other] == second:
+                merged[other] = first
+    return merged

@@ -13,13 +13,13 @@ from models.topics.assignment import assign, topic_count
 
 
 def divide(article: ArticleText, most: int) -> list[int]:
-    """Equation 4 for the article's sentences, from topics that the related ones help to find."""
+    """Apply equation 4 to the article, with topics that the related sentences help to find."""
     counts = _news_phase(article, topic_count(article.topics, most))
     return assign(article.topics, counts[: len(article.sentences)])
 
 
 def enrich(article: ArticleText) -> ArticleText:
-    """A divided article, lengthened by each related sentence under its likeliest topic."""
+    """Append each related sentence to a divided article, under its likeliest topic."""
     counts = _news_phase(article, max(article.topics) + 1)[len(article.sentences) :]
     worded = np.flatnonzero(counts.any(axis=1)).tolist()
     return replace(

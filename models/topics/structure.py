@@ -47,7 +47,7 @@ _NOT_A_HEADING = regex.compile(r"^[\p{Ll}\W]|[=/{}]|: |[.!:;,…。！]\W*$")
 
 
 def find_furniture(sentences: Sequence[str]) -> Mask:
-    """An article of nothing else has none."""
+    """Mark the furniture. If every sentence looks like furniture, none is marked."""
     sentences = [sentence.strip() for sentence in sentences]
     found = np.array([len(s) <= _LONGEST_FURNITURE and _is_furniture(s) for s in sentences])
     found[-1] |= bool(_SIGNATURE.fullmatch(sentences[-1])) and not _ENDED.match(sentences[-1][-1:])

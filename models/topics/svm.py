@@ -7,22 +7,35 @@ longer than the rest of an article's fit.
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Sparse, SparseRows, compiled
+from models.arrays import Floats, Ints, Sparse, SparseRows, compiled
 
-TOLERANCE = 0.1  # as liblinear's
+TOLERANCE = 0.1  # the same as liblinear's
 MOST_PASSES = 50
 
 _Places = NDArray[np.uint32]
 
 
+def one_vs_rest(rows: SparseRows, topics: Ints) -> tuple[SparseRows, Floats]:
+    """Return the rows and penalties for `weighted_svms`, given the topics of the first rows.
+
+    A row is a positive example of its own topic, and a negative one of every other. The empty text
+    is inserted after those rows as a negative of all, so that even a sole topic has two classes.
+    """
+    (size, width), labelled = rows.shape, len(topics)
+    starts = np.concatenate([rows.indptr[: labelled + 1], rows.indptr[labelled:]])
+    penalties = np.full((size + 1, topics.max() + 1), -1.0)
+    penalties[:labelled][topics[:, None] == np.arange(topics.max() + 1)] = 1
+    return rows._replace(indptr=starts, shape=(size + 1, width)), penalties
+
+
 def weighted_svms(
     rows: Sparse | SparseRows, penalties: Floats, tolerance: float = TOLERANCE
 ) -> Floats:
-    """Features (and the intercept) by topics.
+    """Return the SVMs' weights, as features by topics. The last row holds the intercepts.
 
     `penalties` is rows by topics: each row's C, negative if the row is a negative example.
     """
-    # Unsigned, which spares each access numba's test for a negative index.
+    # Unsigned indexes spare each access numba's test for a negative one.
     starts, columns = rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32)
     return _descend(
         starts, columns, rows.data, rows.shape[1], penalties.T.copy(), tolerance

@@ -5,15 +5,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Keys, SparseRows, subroutine
-from models.interface import NO_TOPIC, ArticleText, Fitted
+from models.arrays import Floats, Keys, SparseRows, subroutine
+from models.interface import ArticleText, Fitted
 from models.text.hash_table import ABSENT, HashTable, find
 from models.text.tokens import KEY, WORD, kind
 from models.text.vocabulary import Corpus
 from models.topics import dctm
-from models.topics.svm import weighted_svms
 
-# Of each comment: about 200 words, so that one essay neither slows a fit nor rules it.
+# A fit reads about 200 words of each comment, so that one essay neither slows nor dominates it.
 FIT_ROWS = 400
 
 
@@ -23,15 +22,11 @@ def fit_topic_model(
     comments: Corpus,
     vocabulary: HashTable,
     sweeps: int = dctm.SWEEPS,
-    seeds: Ints | None = None,
-) -> Fitted:
-    """Both phases of DCTM, then a classifier for each topic.
+) -> tuple[Fitted, SparseRows]:
+    """Run both phases of DCTM. The caller adds `weights`, the classifiers that it fits to the rows.
 
-    `seeds` gives a topic, or NO_TOPIC, for each comment. It takes the place of the three extensions
-    and of Rocchio's classifier.
+    The rows are the `features` of the sentences, and then of the comments that have a known word.
     """
-    if seeds is not None:
-        seeds = seeds[comments.lengths > 0]
     if not comments.lengths.all():
         comments = Corpus(comments.words, np.unique(comments.starts), comments.vocabulary_size)
     topics = np.array(article.topics, np.int32)
@@ -46,35 +41,13 @@ def fit_topic_model(
 
     texts, theta = sentences + comments, np.concatenate([sentence_theta, comment_theta])
     idf = 1 + np.log((1 + len(texts)) / (1 + texts.document_frequency()))
-    rows = features(texts, idf, theta)
-    if seeds is None:
-        from models.topics.classifiers import fit_classifiers  # scikit-learn is slow to import
-
-        both, size = rows.for_scipy(), len(sentences)
-        weights = fit_classifiers(both[:size], topics, both[size:], article.seed)
-    else:
-        weights = _seeded_classifiers(rows, np.concatenate([topics, seeds]))
-    learnt = {
-        "log_phi": np.log(phi),
-        "prior": prior,
-        "idf": idf,
-        "sentence_theta": sentence_theta,
-        "weights": weights,
-    }
-    return {"words": vocabulary.keys} | {name: a.astype(np.float16) for name, a in learnt.items()}
-
-
-def _seeded_classifiers(rows: SparseRows, topics: Ints) -> Floats:
-    """Each row is a positive example of its topic alone. The empty text is one of none."""
-    starts, (size, width) = np.append(rows.indptr, rows.indptr[-1]), rows.shape
-    is_positive = np.append(topics, NO_TOPIC)[:, None] == np.arange(topics.max() + 1)
-    return weighted_svms(
-        rows._replace(indptr=starts, shape=(size + 1, width)), 2.0 * is_positive - 1
-    )
+    learnt = {"log_phi": np.log(phi), "prior": prior, "idf": idf, "sentence_theta": sentence_theta}
+    arrays = {name: array.astype(np.float16) for name, array in learnt.items()}
+    return {"words": vocabulary.keys} | arrays, features(texts, idf, theta)
 
 
 def features(corpus: Corpus, idf: Floats, theta: Floats) -> SparseRows:
-    """d of equation 5: TF-IDF beside θ, the whole scaled to unit length.
+    """Return d of equation 5: TF-IDF beside θ, the whole scaled to unit length.
 
     The paper normalises TF-IDF without saying how. It sums to one here, as θ does. At unit length
     it drowns θ, and next to no comment falls inside any hypersphere.
@@ -118,7 +91,7 @@ class TopicScores(NamedTuple):
 
 @subroutine
 def score_topics(rows: Keys, model: TopicModel) -> TopicScores:
-    """One comment's `features`, set against the classifiers and the sentences."""
+    """Compute one comment's `features`, and score them against the classifiers and sentences."""
     words, known = np.empty(len(rows), np.int32), 0
     for row in range(len(rows)):
         if kind(rows[row, KEY]) == WORD:
@@ -134,7 +107,7 @@ def score_topics(rows: Keys, model: TopicModel) -> TopicScores:
     for word in words:
         counts[word] += 1
     for word in words:
-        value, counts[word] = counts[word] * model.idf[word], 0  # all at its first use
+        value, counts[word] = counts[word] * model.idf[word], 0  # a word counts once
         total += value
         squares += value * value
         for topic in range(size):

@@ -19,9 +19,9 @@ from models.text.words.prose import has_words
 from worker.commands.evaluate import WORDNET
 from worker.evaluation.folders import read_folders
 from worker.evaluation.papers import find_sources
-from worker.evaluation.strays import Strays
+from worker.evaluation.strays import StraySampler
 from worker.evaluation.study_runner import as_case
-from worker.evaluation.summary import grid
+from worker.evaluation.summary import format_table
 from worker.evaluation.trials import gather_examples
 
 CANDIDATES = [name for name in FEATURES if name != "eLDA"]
@@ -58,7 +58,7 @@ def ranks(features, links, groups, folds, added):
 
 def main(folders):
     method, articles = load_method(), [each for each in read_folders(folders) if each.links]
-    strays, sources = Strays(articles), find_sources(WORDNET, None, required=True)
+    strays, sources = StraySampler(articles), find_sources(WORDNET, None, required=True)
     examples = [
         (*example, labelled.group, n % FOLDS)
         for n, labelled in enumerate(articles)
@@ -74,7 +74,7 @@ def main(folders):
         rows.append(
             [f"+ {name}", *(f"{g.mean():+.1f} ± {g.std() / len(g) ** 0.5:.1f}" for g in gains)]
         )
-    print(grid(rows), "± is the gain's standard error over comments.", sep="")
+    print(format_table(rows), "± is the gain's standard error over comments.", sep="")
 
 
 if __name__ == "__main__":

@@ -41,11 +41,11 @@ def train(
     from worker.evaluation.comparison import Comparison
     from worker.evaluation.folders import read_folders
     from worker.evaluation.runs import train_and_check, trainable_method
-    from worker.evaluation.summary import verdict_on_training
+    from worker.evaluation.summary import describe_cross_validation
 
     chosen = trainable_method(method, options)
     with progress_bars() as progress:
         comparison = Comparison(read_folders(folders), progress)
         weights, checked = train_and_check(comparison, chosen, from_scratch=from_scratch)
     file.write(weights.to_json())
-    click.echo(verdict_on_training(checked), err=True)
+    click.echo(describe_cross_validation(checked), err=True)

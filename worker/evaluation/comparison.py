@@ -9,11 +9,11 @@ from rich.progress import Progress
 
 from models.measures import Scored
 from models.methods.default import Default
-from models.ranking.training import Example, Trainer
+from models.ranking.training import Trainer, TrainingExample
 from models.ranking.weights import Weights
 from producers.errors import FatalError
 from worker.evaluation.folders import LabelledArticle
-from worker.evaluation.strays import Strays
+from worker.evaluation.strays import StraySampler
 from worker.evaluation.trials import ArticleScores, Trial, gather_examples
 
 MOST_FOLDS = 20  # with more labelled articles than this, several are left out at once
@@ -32,7 +32,7 @@ class MethodScores(NamedTuple):
 
 
 class CrossValidation(NamedTuple):
-    """Of the comments whose labels name a sentence, how many got such a sentence first."""
+    """How many comments have a right sentence, and how often each set of weights put it first."""
 
     comments: int
     shipped: int
@@ -45,9 +45,9 @@ class Comparison:
     progress: Progress
 
     def __post_init__(self) -> None:
-        self._strays = Strays(self.articles)
+        self._strays = StraySampler(self.articles)
         self._labelled = [a for a in self.articles if a.links or a.judgements or a.subjects]
-        self._examples: dict[str, list[Example]] = {}
+        self._examples: dict[str, list[TrainingExample]] = {}
         keys = list(dict.fromkeys(a.key for a in self._labelled if a.links or a.judgements))
         self._folds = [frozenset(keys[n::MOST_FOLDS]) for n in range(min(len(keys), MOST_FOLDS))]
 
@@ -57,21 +57,21 @@ class Comparison:
         if method.fit_name not in self._examples:
             self._examples[method.fit_name] = [
                 example
-                for labelled in tracked(self.progress, "Reading", self._labelled)
+                for labelled in with_progress(self.progress, "Reading", self._labelled)
                 for example in gather_examples(method, labelled, self._strays)
             ]
         examples = self._examples[method.fit_name]
         return Trainer(examples, method.family, method.inputs, prior, without)
 
     def cross_validate(self, trainer: Trainer, shipped: Weights) -> CrossValidation | None:
-        """The trainer's weights beside the shipped ones. None if too few articles have labels."""
+        """Compare new weights with the shipped ones. This needs labels on two articles."""
         counts = [trainer.count_right(shipped, fold) for fold in self._folds]
         folds = [fold for fold, (_, total) in zip(self._folds, counts, strict=True) if total]
         if len(folds) < 2:
             return None
         trained = sum(
             trainer.count_right(trainer.train(fold), fold)[0]
-            for fold in tracked(self.progress, "Checking", folds)
+            for fold in with_progress(self.progress, "Checking", folds)
         )
         return CrossValidation(sum(n for _, n in counts), sum(n for n, _ in counts), trained)
 
@@ -82,7 +82,7 @@ class Comparison:
         trainers: dict[str, Trainer] = {}
         trained: dict[tuple[str, frozenset[str]], Default] = {}
         groups: defaultdict[str, list[ArticleScores]] = defaultdict(list)
-        for labelled in tracked(self.progress, name, self._labelled):
+        for labelled in with_progress(self.progress, name, self._labelled):
             method = trial.method.for_language(labelled.article.language)
             if leave_out and isinstance(method, Default):
                 family, fold = method.family, self._fold_of(labelled)
@@ -100,7 +100,7 @@ class Comparison:
         return [column for columns in scored for column in columns]
 
     def ablate(self, trials: Mapping[str, Trial]) -> list[MethodScores]:
-        """Each trained method without each of its parts in turn."""
+        """Score each trained method without each of its parts in turn."""
         return [
             column
             for name, trial in trials.items()
@@ -121,7 +121,7 @@ class Comparison:
         return next((fold for fold in self._folds if labelled.key in fold), frozenset())
 
 
-def tracked(progress: Progress, description: str, items: Sequence[_Item]) -> Iterator[_Item]:
+def with_progress(progress: Progress, description: str, items: Sequence[_Item]) -> Iterator[_Item]:
     task = progress.add_task(description, total=len(items))
     yield from progress.track(items, task_id=task)
     progress.remove_task(task)

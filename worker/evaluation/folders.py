@@ -39,7 +39,7 @@ class LabelledArticle:
 
     @cached_property
     def key(self) -> str:
-        """The same in each folder that has the article, so that it is left out of all at once."""
+        """The key is the same in every folder that has the article, so all copies share a fold."""
         return f"{self.article.id} {zlib.crc32(' '.join(self.article.sentences).encode()):x}"
 
     @property
@@ -47,15 +47,15 @@ class LabelledArticle:
         return f"{self.folder} {base_language(self.article.language)}"
 
     def by_paragraph(self) -> Self:
-        """With paragraphs in the place of sentences. A label goes to its sentence's paragraph."""
+        """Return a copy whose sentences are the paragraphs, with the labels moved to match."""
         old = self.article
         runs = [
             list(run) for _, run in groupby(range(len(old.sentences)), old.paragraphs.__getitem__)
         ]
-        homes = [number for number, run in enumerate(runs) for _ in run]
+        owners = [number for number, run in enumerate(runs) for _ in run]
 
         def moved(sentences: Iterable[int]) -> frozenset[int]:
-            return frozenset(homes[index] for index in sentences)
+            return frozenset(owners[index] for index in sentences)
 
         texts = [" ".join(old.sentences[index] for index in run) for run in runs]
         return replace(
@@ -109,11 +109,11 @@ class _Concept(msgspec.Struct):
 
 
 def read_folders(folders: Sequence[Path], *, related: bool = False) -> list[LabelledArticle]:
-    """Groups are called after their folder: by its name alone, unless two have the same."""
+    """Read the folders. Each is called by its name, or by its path if two names are the same."""
     names = [Path(folder.resolve().name) for folder in folders]
-    shown = names if len(set(names)) == len(names) else folders
+    groups = names if len(set(names)) == len(names) else folders
     return [
-        each for pair in zip(folders, shown, strict=True) for each in _read_folder(*pair, related)
+        each for pair in zip(folders, groups, strict=True) for each in _read_folder(*pair, related)
     ]
 
 
@@ -133,24 +133,24 @@ def _read_folder(folder: Path, name: Path, related: bool) -> list[LabelledArticl
     if missing:
         raise FatalError(f"{folder} is not a labelled folder: it has no {', '.join(missing)}.")
 
-    homes: dict[str, LabelledArticle] = {}
+    owners: dict[str, LabelledArticle] = {}
     files = folder / "articles.jsonl", folder / "comments.jsonl"
     with open_inputs(*files, InputFormat(related=related)) as inputs:
         articles = {a.id: LabelledArticle(name, a) for a, _ in _read(inputs.articles, Article)}
         for comment, place in _read(inputs.comments, Comment):
-            homes[comment.id] = _find(articles, comment.article_id, "article", place)
-            homes[comment.id].comments.append(comment)
+            owners[comment.id] = _find(articles, comment.article_id, "article", place)
+            owners[comment.id].comments.append(comment)
 
     for link, origin in _read_lines(links, _LinkLine) if links.is_file() else ():
-        home = _find(homes, id := str(link.comment_id), "comment", origin)
-        home.links[id] = home.links.get(id, frozenset()) | home.checked(link.sentences, origin)
+        owner = _find(owners, id := str(link.comment_id), "comment", origin)
+        owner.links[id] = owner.links.get(id, frozenset()) | owner.checked(link.sentences, origin)
     for line, origin in _read_lines(judgements, _JudgementLine) if judgements.is_file() else ():
-        home = _find(homes, id := str(line.comment_id), "comment", origin)
-        home.judgements[id] = Judgement(line.scope, home.checked(line.sentences, origin))
+        owner = _find(owners, id := str(line.comment_id), "comment", origin)
+        owner.judgements[id] = Judgement(line.scope, owner.checked(line.sentences, origin))
     for outline, origin in _read_lines(outlines, _OutlineLine) if outlines.is_file() else ():
-        home = _find(articles, str(outline.article_id), "article", origin)
-        home.subjects = [
-            Subject(sorted(home.checked(s.sentences, origin)), [s.heading, *s.phrases])
+        owner = _find(articles, str(outline.article_id), "article", origin)
+        owner.subjects = [
+            Subject(sorted(owner.checked(s.sentences, origin)), [s.heading, *s.phrases])
             for s in outline.subjects
         ]
     if not any(any(a.links.values()) or a.judgements or a.subjects for a in articles.values()):
@@ -158,10 +158,10 @@ def _read_folder(folder: Path, name: Path, related: bool) -> list[LabelledArticl
     return list(articles.values())
 
 
-def _find(homes: dict[str, LabelledArticle], id: str, kind: str, origin: object) -> LabelledArticle:
-    if id not in homes:
+def _find(by_id: dict[str, LabelledArticle], id: str, kind: str, origin: object) -> LabelledArticle:
+    if id not in by_id:
         raise FatalError(f"{origin}: {kind}s.jsonl has no {kind} {id}.")
-    return homes[id]
+    return by_id[id]
 
 
 def _read(file: InputFile, kind: type[_Change]) -> Iterator[tuple[_Change, Origin]]:

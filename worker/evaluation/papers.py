@@ -1,4 +1,4 @@
-"""`evaluate --papers`: which table goes by which name."""
+"""The names of the tables of `evaluate --papers`."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -27,7 +27,7 @@ class SilTables:
 
     @cached_property
     def _features(self) -> dict[str, dict[str, list[Floats]]]:
-        """By group and feature, each article's scores. A group lacks those that it cannot have."""
+        """Score each article by group and feature. Unavailable features are left out."""
         names = [name for name in FEATURES if name != _ENRICHED]
         return {
             group: {name: scores for name in names if (scores := self._scores(name, cases))}
@@ -81,7 +81,7 @@ class SilTables:
         return PaperTable("Sil et al., table 2: unsupervised matching, in percent", rows, notes)
 
     def _scores(self, name: str, cases: Sequence[Case]) -> list[Floats]:
-        """Of the labelled comments. Empty if the feature cannot be had."""
+        """Score the labelled comments. The list is empty if the feature is unavailable."""
         each = self._runner.each(name, lambda c: similarity(name, c, self._runner.sources), cases)
         return [s[case.labels[0]] for case, s in zip(cases, each, strict=True) if s is not None]
 

@@ -10,7 +10,7 @@ from worker.evaluation.folders import LabelledArticle
 STRAY_RATE = 0.2
 
 
-class Strays:
+class StraySampler:
     """Mixes among an article's comments some from the other articles of its group."""
 
     def __init__(self, articles: Sequence[LabelledArticle]) -> None:
@@ -19,7 +19,7 @@ class Strays:
             self._pools[each.group] += [(each.key, comment) for comment in each.comments]
 
     def mix(self, labelled: LabelledArticle, seed: str) -> tuple[list[Comment], dict[str, str]]:
-        """The comments with strays among them, and the key of each stray's own article."""
+        """Return the comments with strays among them, and the key of each stray's own article."""
         rng, article_id = random.Random(f"{seed} {labelled.article.id}"), labelled.article.id
         mixed, sources = [], {}
         for comment in labelled.comments:

@@ -11,14 +11,14 @@ from rich.progress import Progress
 
 from models.interface import NO_TOPIC, ArticleText
 from models.studies.case import Case, Sources
-from worker.evaluation.comparison import MethodScores, tracked
+from worker.evaluation.comparison import MethodScores, with_progress
 from worker.evaluation.folders import LabelledArticle
-from worker.evaluation.summary import grid
+from worker.evaluation.summary import format_table
 
-BORROWED = 5  # articles that stand in for related ones; Sil et al. had four to eight
+CONTROL_ARTICLES = 5  # articles that stand in for related ones; Sil et al. had four to eight
 CONTROL = (
     "A negative control: no article has `related` texts (read with --related), so each is given "
-    f"up to {BORROWED} others of its group."
+    f"up to {CONTROL_ARTICLES} others of its group."
 )
 
 TableRow = dict[str, Any]
@@ -35,9 +35,8 @@ class PaperTable(NamedTuple):
         columns = list(dict.fromkeys(column for row in self.rows for column in row))
         cells = [[row.get(column) for column in columns] for row in self.rows]
         notes = "".join(f"{note}\n" for note in self.notes)
-        return "\n".join(
-            filter(None, [f"{self.title}\n", grid([columns, *cells]) if cells else "", notes])
-        )
+        table = format_table([columns, *cells]) if cells else ""
+        return "\n".join(filter(None, [f"{self.title}\n", table, notes]))
 
 
 class StudyRunner:
@@ -65,16 +64,16 @@ class StudyRunner:
         return self._score_methods()
 
     def enriched(self, group: str) -> dict[int, Case]:
-        """Those of the group's cases that have related text, by their position."""
+        """Return the group's cases that have related text, by their position."""
         cases = self._given[group]
         if self.is_control:
-            cases = [_with_related(case, _borrowed(cases, n)) for n, case in enumerate(cases)]
+            cases = [_with_related(c, _other_sentences(cases, n)) for n, c in enumerate(cases)]
         return {n: case for n, case in enumerate(cases) if case.article.related}
 
     def each(
         self, description: str, work: Callable[[_Item], _Result], items: Sequence[_Item]
     ) -> list[_Result]:
-        return list(map(work, tracked(self._progress, description, items)))
+        return list(map(work, with_progress(self._progress, description, items)))
 
 
 def as_case(labelled: LabelledArticle) -> Case:
@@ -99,6 +98,6 @@ def _with_related(case: Case, related: Sequence[str]) -> Case:
     return replace(case, article=replace(case.article, related=related))
 
 
-def _borrowed(cases: list[Case], position: int) -> list[str]:
-    others = (cases[position + 1 :] + cases[:position])[:BORROWED]
+def _other_sentences(cases: list[Case], position: int) -> list[str]:
+    others = (cases[position + 1 :] + cases[:position])[:CONTROL_ARTICLES]
     return [sentence for other in others for sentence in other.article.sentences]

@@ -10,7 +10,7 @@ from worker.evaluation.comparison import CrossValidation, MethodScores
 from worker.evaluation.trials import ArticleScores
 
 _THRESHOLDS = [tenths / 10 for tenths in range(10)]
-_BRIEF = (
+_ABLATION_FIGURES = (
     "pin right", "pin found", "passage@1", "topics right", "scope F1", "hit@1", "hit@3", "F1",
     "cover", "refused",
 )  # fmt: skip
@@ -69,7 +69,7 @@ def _measure(articles: Sequence[ArticleScores]) -> dict[str, float]:
 
 
 def _point(point: measures.Point | judgements.PinPoint | None) -> dict[str, float | None] | None:
-    """Its first field is the threshold, and the others are shares."""
+    """Give the point's shares in percent, but leave its first field, the threshold, as it is."""
     if point is None:
         return None
     shares = {name: percent(share) for name, share in point._asdict().items()}
@@ -98,9 +98,9 @@ def as_text(methods: Sequence[Summary], ablations: Sequence[Summary]) -> Iterato
                 advice = _ADVICE[key].format(**column[key]) if column[key] else _NO_THRESHOLD
                 yield f"{column['method']}: {advice}\n"
         if parts := [summary for summary in ablations if summary["group"] == group]:
-            names = [name for name in _BRIEF if name in columns[0]["figures"]]
+            names = [name for name in _ABLATION_FIGURES if name in columns[0]["figures"]]
             rows = [[s["method"], *(s["figures"][n] for n in names)] for s in [*columns, *parts]]
-            yield grid([["", *names], *rows])
+            yield format_table([["", *names], *rows])
 
 
 def _figures(columns: Sequence[Summary]) -> str:
@@ -109,7 +109,7 @@ def _figures(columns: Sequence[Summary]) -> str:
         return None if value is None else f"{value} {f'({low}–{high})':>13}"
 
     rows = [[name, *(cell(column, name) for column in columns)] for name in columns[0]["figures"]]
-    return grid([["percent (95% interval)", *(column["method"] for column in columns)], *rows])
+    return format_table([["percent (95% interval)", *(c["method"] for c in columns)], *rows])
 
 
 def _thresholds(columns: Sequence[Summary], key: str, flag: str, heads: dict[str, str]) -> str:
@@ -119,10 +119,10 @@ def _thresholds(columns: Sequence[Summary], key: str, flag: str, heads: dict[str
         [threshold, *(column[key][n][name] for column in columns for name in heads)]
         for n, threshold in enumerate(_THRESHOLDS)
     ]
-    return grid([[flag, *head], *rows])
+    return format_table([[flag, *head], *rows])
 
 
-def verdict_on_training(checked: CrossValidation | None) -> str:
+def describe_cross_validation(checked: CrossValidation | None) -> str:
     if checked is None:
         return "Only one article has labels, so the new weights could not be checked on another."
     comments, shipped, trained = checked
@@ -134,8 +134,8 @@ def verdict_on_training(checked: CrossValidation | None) -> str:
     )
 
 
-def grid(rows: Sequence[Sequence[object]]) -> str:
-    """The first column to the left, the others to the right. None is a dash."""
+def format_table(rows: Sequence[Sequence[object]]) -> str:
+    """Align the first column to the left and the others to the right. None is shown as a dash."""
     cells = [["-" if cell is None else str(cell) for cell in row] for row in rows]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
     lines = ("   ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in cells)

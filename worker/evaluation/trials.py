@@ -9,7 +9,7 @@ from models.interface import Method, UserThresholds
 from models.judgements import Verdict, outline_figures
 from models.measures import Answer, Confidences, Scored
 from models.methods.default import Default, DefaultModel
-from models.ranking.training import Example
+from models.ranking.training import TrainingExample
 from models.text.words.prose import has_words
 from producers.errors import FatalError
 from producers.events import Article, Comment, Event, Origin
@@ -19,7 +19,7 @@ from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
 from worker.engine.processor import Processor
 from worker.evaluation.folders import LabelledArticle
-from worker.evaluation.strays import Strays
+from worker.evaluation.strays import StraySampler
 from worker.results import AlignmentRecord, TopicsRecord
 from worker.state.store import Store
 
@@ -58,7 +58,7 @@ class Trial(NamedTuple):
     thresholds: UserThresholds = UserThresholds()
     hindsight: bool = False
 
-    def score(self, labelled: LabelledArticle, strays: Strays) -> ArticleScores:
+    def score(self, labelled: LabelledArticle, strays: StraySampler) -> ArticleScores:
         published = self._run(labelled, labelled.comments)
         verdicts = [
             Verdict(
@@ -78,7 +78,9 @@ class Trial(NamedTuple):
             outline_figures(topics, labels, labelled.subjects) if labelled.subjects else {},
         )
 
-    def _score_links(self, labelled: LabelledArticle, plain: Published, strays: Strays) -> Scored:
+    def _score_links(
+        self, labelled: LabelledArticle, plain: Published, strays: StraySampler
+    ) -> Scored:
         forcing = self._replace(thresholds=_ALWAYS_ANSWER)
         forced = forcing._run(labelled, labelled.comments)
         answers = [
@@ -103,7 +105,7 @@ class Trial(NamedTuple):
 
     def _run(self, labelled: LabelledArticle, comments: Sequence[Comment]) -> Published:
         align = offline.align_with_hindsight if self.hindsight else offline.align_live
-        models = ModelCache(self.method, 1, self.thresholds)  # which holds the one in use
+        models = ModelCache(self.method, 1, self.thresholds)  # the model in use is never evicted
         events = _events([labelled.article]), _events(comments)
         outputs = _checked(labelled, align(*events, models))
         (topics,) = (o.record for o in outputs if isinstance(o, ArticleOutput) and o.record)
@@ -112,13 +114,13 @@ class Trial(NamedTuple):
 
 
 def gather_examples(
-    method: Default, labelled: LabelledArticle, strays: Strays
-) -> Iterator[Example]:
-    """Each labelled comment and stray, as the model of its moment in the stream describes it."""
+    method: Default, labelled: LabelledArticle, strays: StraySampler
+) -> Iterator[TrainingExample]:
+    """Describe each labelled comment and stray with the model that it would meet in the stream."""
     if method.for_language(labelled.article.language) is not method:
         return
     comments, sources = strays.mix(labelled, "training")
-    # Strays come in proportion to the labels, which may be of few of the comments.
+    # StraySampler come in proportion to the labels, which may be of few of the comments.
     wanted = labelled.links.keys() | labelled.judgements.keys()
     wanted |= {
         now.id for last, now in pairwise(comments) if now.id in sources and last.id in wanted
@@ -132,7 +134,7 @@ def gather_examples(
                 loaded, source = models.get(store, comment.article_id), sources.get(comment.id)
                 assert loaded
                 assert isinstance(loaded.model, DefaultModel)
-                yield Example(
+                yield TrainingExample(
                     labelled.group,
                     (labelled.key, source) if source else (labelled.key,),
                     loaded.model.describe(comment.text),

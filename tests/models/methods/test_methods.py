@@ -10,9 +10,9 @@ from models.interface import NO_TOPIC, ArticleText
 from models.methods import METHODS, load_method
 from models.text.tokenizer import tokenizer_for
 from models.text.tokens import key_of
-from models.text.vocabulary import Corpus, choose_words
+from models.text.vocabulary import Corpus
 from models.topics.assignment import topic_count
-from models.topics.topic_model import TopicModel, features, fit_topic_model, score_topics
+from models.topics.topic_model import TopicModel, features, score_topics
 
 SENTENCES = [
     "Bus fares rise in May.",
@@ -90,10 +90,7 @@ def test_a_short_article_has_fewer_topics():
 
 def test_reading_a_comment_agrees_with_the_training_features():
     texts, comment = tokenizer_for("en").texts, "Buses, books and buses in June"
-    both = texts(SENTENCES), texts(SENTENCES * 2)
-    vocabulary = choose_words(*both)
-    corpora = (Corpus.known(each, vocabulary) for each in both)
-    model = TopicModel.load(fit_topic_model(ARTICLE, *corpora, vocabulary))
+    model = TopicModel.load(load_method("paper").fit(ARTICLE, SENTENCES * 2))
     reading = score_topics(tokenizer_for("en").rows(comment), model)
     words = Corpus.known(texts([comment]), model.vocabulary)
     row = features(words, model.idf, reading.theta[None]).for_scipy().toarray()[0]

@@ -8,9 +8,9 @@ from scipy.special import expit, log_softmax, logsumexp, softmax
 from models.judgements import Judgement
 from models.measures import calibration_error
 from models.methods.default import Default
-from models.ranking.ranker import Description, assess_alone
+from models.ranking.ranker import Description, assess_compiled
 from models.ranking.regression import PRIOR_STRENGTH, Rankings
-from models.ranking.training import Example, Trainer
+from models.ranking.training import Trainer, TrainingExample
 
 INPUTS = Default.inputs
 OPENING, POPULARITY = map(INPUTS.features.index, ("opening", "popularity"))
@@ -31,7 +31,7 @@ def planted(size, article="a", strength=2):
             right = frozenset([rng.choice(6, p=chances)])
             judgement = Judgement("passage" if is_passage else "story", right)
         description = Description(features, signals, np.empty(0, np.int32), False)
-        yield Example("g", (article,), description, None, judgement)
+        yield TrainingExample("g", (article,), description, None, judgement)
 
 
 def train(examples, left_out=(), **options):
@@ -52,7 +52,7 @@ def test_training_recovers_planted_weights(weights):
 
 def test_passage_confidence_is_calibrated_on_new_comments(weights):
     arrays, examples = weights.arrays("default", INPUTS), list(planted(4000))
-    found = [assess_alone(example.description, arrays) for example in examples]
+    found = [assess_compiled(example.description, arrays) for example in examples]
     chances = np.array([each.passage_confidence for each in found])
     hits = np.array([f.chances.argmax() in e.right for f, e in zip(found, examples, strict=True)])
     assert calibration_error(chances[hits], chances[~hits]) < 0.04
@@ -67,7 +67,7 @@ def test_few_labels_stay_near_the_prior_and_many_overrule_it(weights):
 
 def test_an_article_that_is_left_out_has_no_say():
     ours, theirs = list(planted(300)), list(planted(400, "b", strength=-3))
-    strays = [Example("g", ("a", "b"), example.description) for example in theirs]
+    strays = [TrainingExample("g", ("a", "b"), example.description) for example in theirs]
     alone, without = train(ours), train(ours + theirs + strays, {"b"})
     for table in INPUTS.by_table():
         assert getattr(without, table) == pytest.approx(getattr(alone, table), abs=0.02)

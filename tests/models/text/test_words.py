@@ -59,7 +59,7 @@ def test_what_a_tokenizer_remembers_changes_no_row(monkeypatch):
     text = " ".join(f"Bus{n % 30} a it's x'y b,7 — {n % 9}.5 café票" for n in range(90))
     fresh = Tokenizer(language("en"))
     first = fresh.rows(text).tolist()
-    monkeypatch.setattr("models.text.tokenizer._REMEMBERED", 8)
+    monkeypatch.setattr("models.text.tokenizer._CACHE_SLOTS", 8)
     small = Tokenizer(language("en"))
     assert [each.rows(text).tolist() for each in (fresh, small, small)] == [first] * 3
 
