@@ -16,7 +16,7 @@ def test_the_guides_examples_give_what_it_shows(tmp_path, monkeypatch):
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     with pd.option_context("display.width", 200, "display.max_columns", 20):
         failed, tried = doctest.testfile(
-            str(ROOT / "docs/python.md"), False, optionflags=flags, encoding="utf-8"
+            str(ROOT / "docs/guides/python.md"), False, optionflags=flags, encoding="utf-8"
         )
     assert tried
     assert not failed

@@ -68,7 +68,7 @@ def test_promtool_passes_the_rules_and_their_tests():
 
 
 def test_the_manual_has_every_alert_and_metric():
-    manual = (ROOT / "docs" / "monitoring.md").read_text()
+    manual = (ROOT / "docs/reference/metrics.md").read_text()
     assert set(re.findall(r"### (Newsalign\w+)", manual)) == ALERTS
     names = {m.name + "_total" * (m.type == "counter") for m in REGISTRY.collect()}
     documented = set(re.findall(r"^\| `(newsalign_\w+)`", manual, re.MULTILINE))

@@ -282,8 +282,8 @@ def test_the_brokers_name_is_checked(app, files, flags, guarded):
 
 
 def documented_acls(names):
-    """The rows of the worker's table in docs/security.md."""
-    page = (ROOT / "docs" / "security.md").read_text().partition("### The worker")[2]
+    """The rows of the worker's table in docs/guides/kafka-security.md."""
+    page = (ROOT / "docs/guides/kafka-security.md").read_text().partition("### The worker")[2]
     kinds = {"Topic": "TOPIC", "Group": "GROUP", "Transactional id": "TRANSACTIONAL_ID"}
     rows = re.findall(rf"^\| ({'|'.join(kinds)}) \| (.+?) \| (.+?) \|", page.split("###")[0], re.M)
     for kind, resources, operations in rows:
