@@ -8,7 +8,7 @@
 and which aligns and explains further comments. `evaluate` and `train` take labelled folders.
 Results are dataclasses, so `pandas.DataFrame(results)` makes a table of them.
 
-Only the names in `__all__` are public. docs/python.md is the guide.
+Only the names in `__all__` are public. docs/guides/python.md is the guide.
 """
 
 from newsalign import _hidden_packages  # noqa: F401  (it must come before the packages it checks)

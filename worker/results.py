@@ -1,6 +1,6 @@
 """The records that newsalign publishes, which the processor writes and the page reads back.
 
-Fields are written in the order in which they are declared. docs/records.md explains each.
+Fields are written in the order in which they are declared. docs/reference/records.md explains each.
 """
 
 from datetime import datetime

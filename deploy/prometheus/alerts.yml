@@ -1,4 +1,5 @@
-# docs/monitoring.md says what to do about each. The workers of one app id should share a `job`.
+# docs/reference/metrics.md says what to do about each.
+# The workers of one app id should share a `job`.
 groups:
   - name: newsalign
     rules:

@@ -1,7 +1,8 @@
 """What the ranker knows of a comment: features of each sentence, and signals of the whole.
 
 Each is declared once, as a field. Its name is the one in weights files, and its annotation names
-the part of the method that an ablation takes away with it. docs/default-method.md explains each.
+the part of the method that an ablation takes away with it.
+docs/how-it-works/ranking.md explains each.
 """
 
 import math

@@ -1,6 +1,6 @@
 """The master-slave topic model (MSTM) of Ma et al., in which a whole comment has one topic.
 
-docs/papers.md writes down the joint distribution.
+docs/appendix/papers.md writes down the joint distribution.
 """
 
 import numpy as np

@@ -1,7 +1,8 @@
 """The specific correspondence topic model (SCTM), in which a comment selects sentences.
 
-docs/papers.md writes down the joint distribution. A comment's token has one of the article's K
-topics or else topic K, the irrelevant one, so one number holds both the switch t and the topic y.
+docs/appendix/papers.md writes down the joint distribution. A comment's token has one of the
+article's K topics or else topic K, the irrelevant one, so one number holds both the switch t and
+the topic y.
 """
 
 from typing import NamedTuple

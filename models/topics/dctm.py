@@ -1,8 +1,8 @@
 """The document-comment topic model (DCTM) of Hou et al., section 4.1.
 
-docs/paper-method.md writes down the joint distribution. Of a comment's 2K topics, the first K are
-inherited from the news (x = 1) and the rest are the comments' own (x = 0), so one number holds
-both the coin x and the topic z.
+docs/appendix/paper-method.md writes down the joint distribution. Of a comment's 2K topics, the
+first K are inherited from the news (x = 1) and the rest are the comments' own (x = 0), so one
+number holds both the coin x and the topic z.
 """
 
 from dataclasses import dataclass

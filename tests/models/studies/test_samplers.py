@@ -1,4 +1,4 @@
-"""MSTM's and SCTM's samplers against the distributions of docs/papers.md, enumerated exactly."""
+"""MSTM's and SCTM's samplers against the exact distributions of docs/appendix/papers.md."""
 
 from collections import Counter, defaultdict
 from itertools import combinations, product

@@ -1,4 +1,4 @@
-"""The sampler against the joint distribution of docs/paper-method.md, enumerated exactly."""
+"""The sampler against the exact joint distribution of docs/appendix/paper-method.md."""
 
 import itertools
 from collections import Counter

@@ -3,7 +3,7 @@
 from producers.errors import FatalError
 
 LOGIN = "--sasl-username, the password or token, and --sasl-mechanism"
-_ACLS = "Grant the ACLs that docs/security.md lists."
+_ACLS = "Grant the ACLs that docs/guides/kafka-security.md lists."
 _SIZE = "Raise max.message.bytes on the worker's topics to 1048588."
 _CERTIFICATE = "Check --ssl-cert-file: the broker wants a client certificate that it trusts."
 

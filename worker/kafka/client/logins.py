@@ -99,7 +99,7 @@ def aws_credentials() -> dict[str, str | None]:
     if not all(required.values()):
         raise UsageError(
             "AWS_MSK_IAM needs the variables AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and "
-            "AWS_REGION. To log in with a role, see docs/security.md."
+            "AWS_REGION. To log in with a role, see docs/guides/kafka-security.md."
         )
     return required | {"token": variable("AWS_SESSION_TOKEN")}
 

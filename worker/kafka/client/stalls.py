@@ -37,7 +37,9 @@ class Stalls:
         ]
         cause = f"an open transaction stops readers at {'; '.join(places)}" if places else None
         if cause and cause != self.cause:
-            log.error("Stalled: %s. See NewsalignReadersBlocked in docs/monitoring.md", cause)
+            log.error(
+                "Stalled: %s. See NewsalignReadersBlocked in docs/reference/metrics.md", cause
+            )
         elif self.cause and not cause:
             log.info("The open transaction has ended")
         self.cause = cause

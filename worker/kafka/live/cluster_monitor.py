@@ -91,7 +91,8 @@ class Lookout:
         if self._looks_with_loss >= _LOOKS_TO_BE_SURE:
             raise FatalError(
                 f"The topic {' and the topic '.join(lost)} has been deleted. "
-                'See "A deleted topic" in docs/guarantees.md before you start the worker again.'
+                'See "A deleted topic" in docs/how-it-works/guarantees.md '
+                "before you start the worker again."
             )
 
     def _follow_routing(self, inputs: Collection[TopicPartition]) -> None:
