@@ -1,37 +1,29 @@
 """State that an earlier version stored still opens."""
 
+import json
 import shutil
-from base64 import b64decode
 from contextlib import closing
 
 import pytest
 
+from models.methods import load_method
 from producers.errors import FatalError
-from tests.commands import read_lines
+from tests.released.samples import opened, values
 from tests.released.write_state import DATA_FOLDERS, SAMPLES
 from tests.worker.scene import Scene, article, at, comment
 from worker.engine.scheduler import Scheduler
 from worker.folder.data_folder import DataFolder
-from worker.kafka.live.state_folder import StateFolder
-from worker.results import AlignmentRecord
+from worker.folder.database import read_changes
+from worker.results import AlignmentRecord, TopicsRecord
 from worker.state import codec
 from worker.state.store import Store
-from worker.state.values import StoredArticle
-
-
-def values(path):
-    return [(line.get("key"), b64decode(line["value"])) for line in read_lines(path.read_text())]
+from worker.state.values import StoredArticle, StoredModel
 
 
 @pytest.mark.parametrize("source", ["changelog", "sqlite"])
 @pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)
 def test_work_goes_on_from_stored_state(tmp_path, sample, source):
-    if source == "sqlite":
-        shutil.copy(sample / "0.sqlite", tmp_path)
-    with closing(StateFolder(tmp_path)) as folder, closing(folder.open(0, bool)) as store:
-        if source == "changelog":
-            for key, value in values(sample / "state.jsonl"):
-                store.restore(key.encode(), value)
+    with opened(sample, source, tmp_path) as store:
         before = [(s.id, s.topic) for s in store.get(StoredArticle, "a").sentences]
         scene = Scene(min_confidence=0, store=store)
         (drained,) = scene.send()
@@ -49,6 +41,25 @@ def test_work_goes_on_from_stored_state(tmp_path, sample, source):
     assert [o.comment.id if o.outcome == "removed" else o.outcome for o in removals] == [
         "aligned", "waiting", "article_removed", "first", "second",
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize("method", ["default", "neural", "paper"])
+def test_each_method_goes_on_from_its_stored_model(tmp_path, method):
+    with opened(SAMPLES / f"format-2-{method}", "changelog", tmp_path) as store:
+        model = store.get(StoredModel, "a")
+        assert (model.method, len(model.fitted()["sentence_theta"])) == (f"{method}/2", 6)
+        scene = Scene(load_method(method), min_confidence=0, store=store)
+        scene.send()
+        result = scene.record(comment("new", "The library closes in June? Why close the library?"))
+    assert (result["status"], result["model"].split("/")[0]) == ("aligned", method)
+
+
+def test_the_neural_methods_arrays_are_read(tmp_path):
+    with opened(SAMPLES / "format-2-neural", "changelog", tmp_path) as store:
+        arrays = store.get(StoredModel, "a").fitted()
+    assert (arrays["vectors"].shape, abs(arrays["vectors"]).max()) == ((6, 384), 127)
+    assert (arrays["token_signs"].shape, len(arrays["token_starts"])) == ((42, 48), 6)
+    assert (arrays["encoder_audience"] ** 2).sum() == pytest.approx(1, abs=0.01)
 
 
 def test_a_withdrawal_and_an_early_reply_are_remembered():
@@ -88,6 +99,27 @@ def test_a_data_folder_opens(tmp_path, sample):
         assert [record.comment_id for record in comments if record.via == "editor"] == ["moved"]
         outputs = folder.load([comment("aligned"), comment("deleted"), comment("new")])
         assert [output.outcome for output in outputs] == ["duplicate", "ignored", "aligned"]
+
+
+def test_a_data_folder_keeps_its_results_and_its_cursors(tmp_path):
+    path = shutil.copytree(DATA_FOLDERS / "format-1-values-2", tmp_path / "data")
+    cursor = read_changes(path / "newsalign.sqlite", "")[1]
+    with closing(DataFolder(path, Scene().models)) as folder:
+        published = list(folder.database.published())
+        list(folder.load([comment("new")]))
+        changes, _ = read_changes(folder.file, cursor)
+    assert [json.loads(change)["comment_id"] for change in changes] == ["new"]
+
+    articles = {r.article_id: r for r in published if isinstance(r, TopicsRecord)}
+    assert (articles.keys(), articles["a"].title) == ({"a", "edited"}, "Cuts")
+    assert [(topic.label, topic.via) for topic in articles["edited"].topics] == [
+        ("Trams", "editor")
+    ]
+    comments = {r.comment_id: r for r in published if isinstance(r, AlignmentRecord)}
+    waiting = dict.fromkeys(["first", "second", "waiting"], "article_missing")
+    aligned = dict.fromkeys(["aligned", "early", "moved"], "aligned")
+    assert {id: record.status for id, record in comments.items()} == waiting | aligned
+    assert (comments["moved"].scope, comments["moved"].extra) == ("passage", {"name": "Reader"})
 
 
 def test_the_present_format_has_a_sample():

@@ -1,4 +1,4 @@
-"""A worker of the first release is killed in mid-stream, and today's goes on from there."""
+"""A worker of each release is killed in mid-stream, and today's goes on from there."""
 
 import io
 import json
@@ -17,17 +17,19 @@ from tests.worker.kafka.local import require, wait_for
 from tests.worker.kafka.stepped import stepped
 from worker.kafka.client.topics import own_topics
 
-RELEASE = "18214c0"
+# Each release, with the module that has its processor.
+RELEASES = {"18214c0": "worker.processor", "34728d7": "worker.engine.processor"}
+# This runs in the release, so it has that release's module names.
 # It commits after its 60th event, and dies with the next transaction written but not committed.
 DYING_WORKER = """
-import itertools, os, signal, sys, time
+import importlib, itertools, os, signal, sys, time
 os.environ["NUMBA_OPT"] = "0"  # compiles sooner
 sys.path.insert(0, sys.argv.pop(1))
 from worker.cli import main
-from worker.kafka.live.loop import STAGE_SECONDS
-from worker.kafka.client.transactions import Producer
-from worker.processor import Processor
+from worker.kafka.loop import STAGE_SECONDS
+from worker.kafka.transactions import Producer
 
+Processor = importlib.import_module(sys.argv.pop(1)).Processor
 process, counts = Processor.process, itertools.count(1)
 
 def counting(processor, event):
@@ -44,16 +46,16 @@ main()
 AWKWARD = 'The mayor said: "Buses stay. Trams go. Fares rise." The 12" pipe burst. Nobody knew.'
 
 
-@pytest.fixture
-def release(tmp_path):
+@pytest.fixture(params=RELEASES)
+def release(request, tmp_path):
     require("git")
-    command = ["git", "archive", RELEASE, "models", "producers", "worker"]
+    command = ["git", "archive", request.param, "models", "producers", "worker"]
     archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=False)
     if archive.returncode:
-        pytest.skip(f"the git history here lacks the first release, {RELEASE}")
+        pytest.skip(f"the git history here lacks the release {request.param}")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(tmp_path / "release", filter="data")
-    return tmp_path / "release"
+    return tmp_path / "release", RELEASES[request.param]
 
 
 def test_nothing_is_lost_or_doubled_and_every_sentence_keeps_its_id(release, app):
@@ -68,13 +70,14 @@ def test_nothing_is_lost_or_doubled_and_every_sentence_keeps_its_id(release, app
     ]
     app.create_inputs(1, 1)
     app.send(names.articles, *articles)
-    program = sys.executable, "-c", DYING_WORKER, release
+    program = sys.executable, "-c", DYING_WORKER, *release
     old = app.start_worker("--session-timeout-seconds", "6", program=program)
     old.wait_until_ready()
     wait_for(lambda: len(app.last(names.topics)) == 3, "the topics")
     app.send(names.comments, *comments[:120])
     assert old.process.wait(60) == -9
-    before = app.last(names.topics)
+    before, published = app.last(names.topics), app.last(names.alignments)
+    assert len(published) == 60 - len(articles)
 
     # Sent again as they were, but for one that gains a sentence.
     articles[0]["text"] += " The ferry is late."
@@ -91,8 +94,8 @@ def test_nothing_is_lost_or_doubled_and_every_sentence_keeps_its_id(release, app
 
     records = read_all(app, names.alignments)
     assert Counter(r.key.decode() for r in records) == Counter([*(c["id"] for c in comments), "c0"])
-    results = [json.loads(record.value) for record in records if record.value]
-    assert sum("scope" not in result for result in results) == 60 - len(articles)
+    results = {record.key.decode(): json.loads(record.value) for record in records if record.value}
+    assert published.items() <= results.items()
     after = app.last(names.topics)
     assert after["a"]["sentences"][:-1] == before["a"]["sentences"]
     assert (after["b"], after["c"]) == (before["b"], before["c"])

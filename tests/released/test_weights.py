@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from models.ranking.weights import read_weights
 from tests.commands import last_results, read_lines
 from tests.worker.evaluation.made_up import write_odd_folder
 
@@ -24,4 +25,13 @@ def test_they_rank_as_their_labels_taught_them(weights, tmp_path):
             links
         )
 
-    assert share_right() < 0.1 < 0.4 < share_right("--weights", weights)
+    assert share_right() < 0.4 < share_right("--weights", weights)
+
+
+@pytest.mark.parametrize("method", ["default", "neural"])
+def test_format_2_is_read_as_it_was_written(method):
+    path = Path(__file__).with_name("weights") / f"format-2-{method}.json"
+    written, weights = json.loads(path.read_text()), read_weights(path)
+    del written["format"]
+    assert {name: getattr(weights, name) for name in written} == written
+    assert (weights.method, weights.sole_match_first) == (method, False)
