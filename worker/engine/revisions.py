@@ -1,9 +1,18 @@
-"""Which of two records about one article or comment stands."""
+"""The rules that decide which of two records about one article or comment wins."""
 
 from datetime import datetime
 
 from producers.errors import RejectedError
-from producers.events import Comment, CommentRemoval, Event
+from producers.events import (
+    Article,
+    ArticleDeletion,
+    ArticleWithdrawal,
+    Comment,
+    CommentRemoval,
+    EditorChange,
+    Event,
+    Origin,
+)
 from producers.outcomes import Skipped
 from worker.state.store import Store
 from worker.state.values import Provenance, StoredArticle, StoredComment
@@ -30,7 +39,7 @@ def undoes(event: Event, takedown: Provenance | None) -> bool:
     A retried record comes out of turn, so its arrival proves nothing.
     """
     own = Provenance.of(event)
-    if takedown is None:  # the first release did not note which record hid a comment
+    if takedown is None:  # The first release did not store which record hid a comment.
         return not event.retried
     if event.retried:
         return own.follows(takedown)
@@ -38,7 +47,7 @@ def undoes(event: Event, takedown: Provenance | None) -> bool:
 
 
 def refusal(old: StoredComment, new: Comment, event: Event) -> Skipped | None:
-    """Why `new` may not replace `old`, if it may not."""
+    """Return the reason why `new` may not replace `old`, or None if it may."""
     if old.status == "deleted" or (old.status == "hidden" and not new.unhidden):
         return Skipped("ignored")
     if old.article_id not in (None, new.article_id):
@@ -68,8 +77,48 @@ def is_overtaken(event: Event, revision: datetime | None, takedown: Provenance |
     return is_stale(own.revision, latest(revision, takedown.revision if takedown else None))
 
 
+def supersedes(other: Event, retried: Event) -> bool:
+    """Whether another record with the same id forbids the retry of a dead letter.
+
+    If their order is in doubt, the one that removes text wins. The processor applies `undoes`
+    again to the removals that it has stored, which covers those that Kafka no longer holds.
+    """
+    own, others = Provenance.of(retried), Provenance.of(other)
+    if _deletes(retried) or _deletes(other):
+        return not _deletes(retried)
+    if _removes(retried):
+        return _unhides(other) and others.follows(own)
+    if _removes(other):
+        return not (_unhides(retried) and undoes(retried, others))
+    if not (_has_content(retried) and _has_content(other)) or own.follows(others):
+        return False
+    return others.follows(own) or other.time > retried.time
+
+
+def may_remove(unreadable: Origin, retried: Event) -> bool:
+    """Whether a removal that cannot be parsed might apply to the retried record."""
+    return not (_removes(retried) or undoes(retried, Provenance(unreadable, None)))
+
+
+def _has_content(event: Event) -> bool:
+    return isinstance(event.change, Article | Comment | EditorChange)
+
+
+def _unhides(event: Event) -> bool:
+    return isinstance(event.change, Article | ArticleWithdrawal | Comment) and event.change.unhidden
+
+
+def _removes(event: Event) -> bool:
+    return not (_has_content(event) or _unhides(event))
+
+
+def _deletes(event: Event) -> bool:
+    change = event.change
+    return change.final if isinstance(change, CommentRemoval) else type(change) is ArticleDeletion
+
+
 def marker(old: StoredComment | None, removal: CommentRemoval, event: Event) -> StoredComment:
-    """What is kept of a removed comment."""
+    """Build what is stored in place of a removed comment, which holds none of its text."""
     kept = StoredComment(removal.id, "deleted" if removal.final else "hidden", removal.revision)
     if old:
         kept.revision = latest(removal.revision, old.revision)

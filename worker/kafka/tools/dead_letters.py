@@ -19,7 +19,7 @@ from worker.kafka.client.scan import Scanner
 from worker.kafka.client.topics import TopicNames
 from worker.kafka.client.transactions import Message
 from worker.kafka.live.router import read_record, read_with_fields, to_events
-from worker.kafka.tools.rivals import Rivals
+from worker.kafka.tools.retry_history import RetryHistory
 from worker.results import DeadLetterRecord, to_json
 
 _FLAGS = "--articles-topic and --comments-topic"
@@ -69,17 +69,19 @@ class DeadLetters:
         """
         counts = Counter(sent=0)
         partitions = len(self._scanner.retained(self._names.events, "--app-id"))
-        rivals = self._rivals()
+        history = self._history()
         for letter, record in self._with_records():
             if record is None:
                 counts["gone"] += 1
                 continue
             outcome = read_record(record, self._names, self._input_format)
-            if isinstance(outcome, Event) and rivals.supersede(outcome):
-                outcome = Skipped("superseded")
-            elif isinstance(outcome, Event) and (removal := rivals.rejected_removal(outcome)):
-                detail = f"it waits for the rejected record at {removal}, which may remove it"
-                outcome = DeadLetter(letter.origin, letter.reason, detail)
+            if isinstance(outcome, Event):
+                outcome.retried = True
+                if history.supersedes(outcome):
+                    outcome = Skipped("superseded")
+                elif removal := history.rejected_removal(outcome):
+                    detail = f"it waits for the rejected record at {removal}, which may remove it"
+                    outcome = DeadLetter(letter.origin, letter.reason, detail)
             if isinstance(outcome, DeadLetter):
                 counts["rejected"] += 1
                 value = to_json(DeadLetterRecord.of(outcome))
@@ -88,7 +90,6 @@ class DeadLetters:
                 counts[outcome.outcome] += 1
             else:
                 counts["sent"] += 1
-                outcome.retried = True
                 for message in to_events(outcome, self._names, partitions):
                     publisher.send(letter.origin, message)
         publisher.confirm()
@@ -110,23 +111,23 @@ class DeadLetters:
             for offset, cause in unseen.items():
                 yield DeadLetter(origin(offset), *cause), None
 
-    def _rivals(self) -> Rivals:
-        """The records with the ids to retry, from the oldest letter's time onwards."""
-        rivals, earliest = Rivals(), dict[str, int]()
+    def _history(self) -> RetryHistory:
+        """Collect the records with the ids to retry, from the oldest letter's time onwards."""
+        history, earliest = RetryHistory(), dict[str, int]()
         for _, record in self._with_records():
             event = record and read_record(record, self._names, self._input_format)
             if isinstance(event, Event):
-                rivals.add_letter(event)
+                history.add_letter(event)
                 topic = event.origin.source
                 earliest[topic] = min(event.time, earliest.get(topic, event.time))
         for letter, record in self._with_records():
             if record:
                 outcome, fields = read_with_fields(record, self._names, self._input_format)
                 if isinstance(outcome, DeadLetter):
-                    rivals.add_rejected(record, letter.origin, fields)
+                    history.add_rejected(record, letter.origin, fields)
         for topic, timestamp in earliest.items():
             for record in self._scanner.read(self._scanner.since(self._held[topic], timestamp)):
                 event = read_record(record, self._names, self._input_format)
                 if isinstance(event, Event):
-                    rivals.add_other(event)
-        return rivals
+                    history.add_other(event)
+        return history
