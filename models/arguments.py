@@ -12,7 +12,7 @@ def wrong_type(name: str, wanted: str, value: object) -> TypeError:
 
 
 def as_list(name: str, value: object, kind: type | tuple[type, ...], wanted: str) -> list[Any]:
-    """The items, each of which is `wanted`. A string or a table can be iterated, but misleads."""
+    """Return the items as a list. A string or a table is refused, though it can be iterated."""
     if hasattr(value, "columns"):
         raise TypeError(f"`{name}` must be a list, not a table: pass its rows or one column")
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):

@@ -47,7 +47,7 @@ def compiled(function: _Function) -> _Function:
     # stands for the files of the subroutines too.
     function.__qualname__ += f"_{_subroutines_checksum():x}"
     kernel = numba.njit(nogil=True, error_model="numpy")(function)
-    if kernel is not function:  # as it is under NUMBA_DISABLE_JIT
+    if kernel is not function:  # NUMBA_DISABLE_JIT leaves the function as it is
         try:
             kernel.enable_caching()
         except RuntimeError:  # numba has found no folder that it can write

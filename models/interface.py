@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-MAX_NAMED = 3  # topics, and sentences, for one comment
-MAX_TOPICS = 12  # in one article, however it is edited
+MAX_NAMED = 3  # the most topics, and the most sentences, that are named for one comment
+MAX_TOPICS = 12  # an article never has more, however it is edited
 NO_TOPIC = -1
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 
-# All that a fit learnt, in the form in which it is stored.
+# This holds all that a fit learnt, in the form in which it is stored.
 Fitted: TypeAlias = "dict[str, NDArray[Any]]"
 
 
@@ -98,17 +98,17 @@ class Method(Protocol):
 
     @property
     def fit_name(self) -> str:
-        """What its models are stored under. A stored model of another name is refitted."""
+        """The name stored with its models. A stored model of another name is refitted."""
 
     @property
     def thresholds(self) -> Thresholds:
-        """Those that apply unless the user sets others."""
+        """The thresholds that apply unless the user sets others."""
 
     def for_language(self, language: str) -> "Method":
         """This method, or the one that stands in for it in a language that it cannot read."""
 
     def divide(self, article: ArticleText) -> list[int]:
-        """A topic for every sentence. Those that have one keep it; new topics come after theirs."""
+        """Give every sentence a topic. Those that have one keep it, and new topics come last."""
 
     def fit(self, article: ArticleText, comments: Sequence[str]) -> Fitted: ...
 

@@ -18,7 +18,7 @@ _HAN = "\u3400-\u9fff"
 
 class Judgement(NamedTuple):
     scope: Scope
-    sentences: frozenset[int]  # all those beside which the comment would be accepted
+    sentences: frozenset[int]  # the comment would be accepted beside any of these
 
 
 class Subject(NamedTuple):
@@ -29,9 +29,9 @@ class Subject(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """What was said of one judged comment, beside its judgement."""
+    """One judged comment's result, compared with its judgement."""
 
-    judged: str  # both are scopes
+    judged: str  # the editor's scope
     given: str
     passage_confidence: float
     is_right: bool  # whether the first sentence is accepted
@@ -40,7 +40,7 @@ class Verdict(NamedTuple):
 
 def comment_figures(verdicts: Sequence[Verdict]) -> dict[str, float]:
     pins = [verdict for verdict in verdicts if verdict.given == "passage"]
-    wanted = [verdict for verdict in verdicts if verdict.judged == "passage"]
+    passages = [verdict for verdict in verdicts if verdict.judged == "passage"]
     pairs = Counter((verdict.given, verdict.judged) for verdict in verdicts)
 
     def f1(scope: str) -> float:
@@ -54,8 +54,8 @@ def comment_figures(verdicts: Sequence[Verdict]) -> dict[str, float]:
     return {
         "pinned": share(len(pins), len(verdicts)),
         "pin right": _share_of(verdict.is_right for verdict in pins),
-        "pin found": _share_of(v.is_right and v.given == "passage" for v in wanted),
-        "passage@1": _share_of(verdict.is_right for verdict in wanted),
+        "pin found": _share_of(v.is_right and v.given == "passage" for v in passages),
+        "passage@1": _share_of(verdict.is_right for verdict in passages),
         "topics right": _share_of(is_right for verdict in pins for is_right in verdict.topics),
         "scope F1": fmean(map(f1, _SCOPES)) if verdicts else np.nan,
         "none F1": f1("none") if verdicts else np.nan,
@@ -77,7 +77,7 @@ def pins_at(verdicts: Sequence[Verdict], threshold: float) -> PinPoint:
 
 
 def pins_reaching(verdicts: Sequence[Verdict], precision: float) -> PinPoint | None:
-    """The lowest threshold, in hundredths, at which that share of the pins is right."""
+    """Find the lowest threshold, in hundredths, at which that share of the pins is right."""
     points = (pins_at(verdicts, hundredths / 100) for hundredths in range(101))
     enough = (point for point in points if round(point.pinned * len(verdicts)) >= FEWEST_ANSWERS)
     return next((point for point in enough if point.pin_right >= precision), None)
@@ -94,12 +94,12 @@ def outline_figures(
         held = Counter(subject for own, subject in pairs if own == topic)
         near = [subjects[subject] for subject, n in held.items() if 4 * n >= held.total()]
         phrases = [phrase for subject in near for phrase in subject.phrases]
-        terms += [any(_agree(term, p) for p in phrases) for term in re.split("[,，、]", label)]
+        terms += [any(_matches(term, p) for p in phrases) for term in re.split("[,，、]", label)]
     return {"sections": _adjusted_rand_index(pairs), "label terms": fmean(terms)}
 
 
 def _adjusted_rand_index(pairs: Sequence[tuple[int, int]]) -> float:
-    """scikit-learn's gives 1 where both sides have a single group. That shows no skill, so is 0."""
+    """Two single groups show no skill, so they score 0 here and not scikit-learn's 1."""
     ours, theirs, both = (
         sum(comb(n, 2) for n in Counter(values).values())
         for values in ([a for a, _ in pairs], [b for _, b in pairs], pairs)
@@ -108,16 +108,16 @@ def _adjusted_rand_index(pairs: Sequence[tuple[int, int]]) -> float:
     return (both - chance) / ((ours + theirs) / 2 - chance or 1)
 
 
-def _agree(term: str, phrase: str) -> bool:
-    """Whether one is a run of the other's words, and shorter by two words or four characters."""
-    shorter, longer = sorted(map(_units, (term, phrase)), key=len)
+def _matches(term: str, phrase: str) -> bool:
+    """Tell if one is part of the other, and shorter by at most two words or four characters."""
+    shorter, longer = sorted(map(_tokens, (term, phrase)), key=len)
     spare = 4 if re.search(f"[{_HAN}]", term) else 2
     is_inside = f" {' '.join(shorter)} " in f" {' '.join(longer)} "
     return bool(shorter) and is_inside and len(longer) - len(shorter) <= spare
 
 
-def _units(text: str) -> list[str]:
-    """Chinese characters, and other words in lower case without a plural s."""
+def _tokens(text: str) -> list[str]:
+    """Split into Chinese characters, and other words in lower case without a plural s."""
     units = re.findall(f"[{_HAN}]|[^\\W{_HAN}]+", text.casefold())
     return [unit.removesuffix("s") if len(unit) > 3 else unit for unit in units]
 

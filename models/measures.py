@@ -1,4 +1,4 @@
-"""Figures of merit from labelled comments and what was said of them. All are shares of one."""
+"""Accuracy measures for labelled comments. Each is a share from 0 to 1."""
 
 import math
 from collections import Counter
@@ -11,7 +11,7 @@ import numpy as np
 from models.arrays import Floats
 
 RESAMPLES = 1000
-FEWEST_ANSWERS = 20  # from which to tell a precision
+FEWEST_ANSWERS = 20  # a precision is not estimated from fewer
 _BINS = 10
 _Article = TypeVar("_Article")
 
@@ -22,13 +22,13 @@ class Answer(NamedTuple):
     links: frozenset[int]
     named: frozenset[int]  # the sentences of the topics named at the threshold under test
     confidence: float
-    # When it must answer:
+    # The last two are from a run with no threshold.
     ranked: Sequence[int]
     forced: frozenset[int]
 
 
 class Confidences(NamedTuple):
-    """From a stream into which comments on other articles were mixed."""
+    """The confidences in a stream into which comments on other articles were mixed."""
 
     linked: list[float]
     unlinked: list[float]
@@ -56,7 +56,7 @@ class Scored:
                     "kept": bool(links and named),
                     "right": bool(links & named),
                     "lead": min(links, default=size) < len(named),
-                    "luck": 1 - _chance_of_missing(size, links, named),
+                    "chance": 1 - _chance_of_missing(size, links, named),
                     "cover": len(named) / size,
                     "hit@1": not links.isdisjoint(ranked[:1]),
                     "hit@3": not links.isdisjoint(ranked[:3]),
@@ -70,7 +70,7 @@ def _chance_of_missing(size: int, links: Collection[int], named: Collection[int]
 
 
 def figures(articles: Sequence[Scored]) -> dict[str, float]:
-    """Pooled over the comments, but for the mean F1. A figure with nothing to go on is NaN."""
+    """Pool all figures but the mean F1 over the comments. A figure with no data is NaN."""
     total: Counter[str] = Counter()
     for article in articles:
         total.update(article.counts)
@@ -87,7 +87,7 @@ def figures(articles: Sequence[Scored]) -> dict[str, float]:
         "F1": f1(total),
         "mean F1": share(sum(each), len(each)),
         "cover": share(total["cover"], total["named"]),
-        "chance F1": f1(total, "luck"),
+        "chance F1": f1(total, "chance"),
         "lead F1": f1(total, "lead"),
         "kept": share(total["kept"], total["linked"]),
         "refused": share(float((strays < threshold).sum()), len(strays) if len(linked) else 0),
@@ -96,7 +96,7 @@ def figures(articles: Sequence[Scored]) -> dict[str, float]:
 
 
 def averaged(articles: Sequence[Scored]) -> dict[str, float]:
-    """As Hou et al. report them: P and R are means over the articles, and F1 is of those means."""
+    """Average P and R over the articles and take F1 from those means, as Hou et al. do."""
 
     def mean(part: str, whole: str) -> float:
         shares = [a.counts[part] / a.counts[whole] for a in articles if a.counts[whole]]
@@ -111,7 +111,7 @@ def averaged(articles: Sequence[Scored]) -> dict[str, float]:
         "R": mean("right", "linked"),
         "F1": harmonic("right"),
         "cover": mean("cover", "named"),
-        "chance F1": harmonic("luck"),
+        "chance F1": harmonic("chance"),
         "lead F1": harmonic("lead"),
     }
 
@@ -151,8 +151,8 @@ class Point(NamedTuple):
 
     min_confidence: float
     coverage: float  # answered
-    precision: float  # of those, with a linked sentence in a topic named
-    sentence_precision: float  # of those, with a linked sentence first
+    precision: float  # the share of answers that name the topic of a linked sentence
+    sentence_precision: float  # the share of answers that put a linked sentence first
 
 
 def at_threshold(answers: Sequence[Answer], threshold: float) -> Point:
@@ -166,7 +166,7 @@ def at_threshold(answers: Sequence[Answer], threshold: float) -> Point:
 
 
 def reaching(answers: Sequence[Answer], precision: float) -> Point | None:
-    """The lowest threshold, in hundredths, that gives the precision."""
+    """Find the lowest threshold, in hundredths, that gives the precision."""
     points = (at_threshold(answers, hundredths / 100) for hundredths in range(101))
     enough = (point for point in points if round(point.coverage * len(answers)) >= FEWEST_ANSWERS)
     return next((point for point in enough if point.precision >= precision), None)

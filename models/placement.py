@@ -1,11 +1,11 @@
-"""The one rule for what a model's ranking of a comment becomes."""
+"""Applies the thresholds to a model's ranking, which gives a comment its status and scope."""
 
 from typing import Literal, NamedTuple
 
 from models.interface import Match, Model, Thresholds
 from models.text.words.prose import has_words
 
-_STEPS = 10_000  # scores have four decimal places
+_SCALE = 10_000  # scores have four decimal places
 
 
 class Placement(NamedTuple):
@@ -18,12 +18,12 @@ def place(model: Model, comment: str, parent: Match | None, thresholds: Threshol
     if not has_words(comment):
         return Placement("empty", None, Match(0.0, [], []))
     match = model.match(comment, parent)
-    confidence = round(match.confidence * _STEPS) / _STEPS
+    confidence = round(match.confidence * _SCALE) / _SCALE
     if confidence < thresholds.min_confidence:
         return Placement("off_topic", None, Match(confidence, [], []))
-    topics = [(topic, round(score * _STEPS) / _STEPS) for topic, score in match.topics]
-    sentences = [(index, round(score * _STEPS) / _STEPS) for index, score in match.sentences]
-    passage_confidence = round(match.passage_confidence * _STEPS) / _STEPS
+    topics = [(topic, round(score * _SCALE) / _SCALE) for topic, score in match.topics]
+    sentences = [(index, round(score * _SCALE) / _SCALE) for index, score in match.sentences]
+    passage_confidence = round(match.passage_confidence * _SCALE) / _SCALE
     # A method gives 0 to what must never be pinned.
     is_pinned = passage_confidence >= thresholds.min_passage_confidence and passage_confidence > 0
     return Placement(

@@ -33,21 +33,18 @@ class RecordCounts:
     def __init__(self, name: str, mapping: Mapping) -> None:
         self._name = ("Articles in " if mapping.of_articles else "Comments in ") + name
         self.outcomes: Counter[str] = Counter()
-        self.article_ids: Counter[str] = Counter()  # that articles have, or that comments name
+        self.article_ids: Counter[str] = Counter()  # the articles' own ids, or those in comments
         self._mapping = mapping
         self._causes: Counter[str] = Counter()
         self._first_of_cause: dict[str, DeadLetter] = {}
-        self.unfound = {path.field for path in mapping.own_paths}  # no record has had a value
+        self.unfound = {path.field for path in mapping.own_paths}  # the fields never seen
         self._example: Article | Comment | None = None
 
     def add(self, parsed: Parsed, fields: Record) -> None:
-        """Count what `Mapping.read` gave."""
         if self.unfound:
             self.unfound -= {field for field, value in fields.items() if value is not None}
         if isinstance(parsed, DeadLetter):
-            cause = re.sub(
-                r"\d+", "", parsed.reason + parsed.detail
-            )  # whatever the position or size
+            cause = re.sub(r"\d+", "", parsed.reason + parsed.detail)  # without positions or sizes
             self._causes[cause] += 1
             self._first_of_cause.setdefault(cause, parsed)
             self.outcomes["rejected"] += 1
@@ -81,8 +78,8 @@ class RecordCounts:
                 path = self._mapping.paths[field].expression
                 yield f"  No record has anything at {path}, the path of `{field}`."
             yield "  One record, as understood:"
-            for field, value in _described(self._example).items():
-                yield f"    {field}: {_shown(value)}"
+            for field, value in _example_fields(self._example).items():
+                yield f"    {field}: {_printable(value)}"
 
 
 class CheckReport(NamedTuple):
@@ -107,9 +104,9 @@ class CheckReport(NamedTuple):
         total, missing = self.comments.article_ids.total(), self.missing
         yield f"{total - missing.total():,} of {total:,} comments find their article"
         for name, count in missing.most_common(_CAUSES_SHOWN):
-            yield f"  {count:,} x no article {_shown(name)}"
+            yield f"  {count:,} x no article {_printable(name)}"
         if missing and (known := next(iter(self.articles.article_ids), None)):
-            yield f"  An article's id looks like {_shown(known)}."
+            yield f"  An article's id looks like {_printable(known)}."
             with suppress(ValueError):
                 normalise_url(next(iter(missing)))
                 yield "  If comments name articles by address, give --join-by-url."
@@ -125,7 +122,7 @@ def check_files(inputs: Inputs) -> CheckReport:
     return CheckReport(count(inputs.articles), count(inputs.comments))
 
 
-def _described(change: Article | Comment) -> dict[str, Any]:
+def _example_fields(change: Article | Comment) -> dict[str, Any]:
     if isinstance(change, Comment):
         fields = {name: getattr(change, name) for name in ("article_id", "parent_id", "text")}
         fields |= {f"extra.{name}": value for name, value in change.extra.items()}
@@ -137,8 +134,8 @@ def _described(change: Article | Comment) -> dict[str, Any]:
     return {"id": change.id, **times, **fields}
 
 
-def _shown(value: Any) -> str:
-    """As JSON, so that no character of it can steer a terminal."""
+def _printable(value: Any) -> str:
+    """Write the value as JSON, so that none of its characters can control a terminal."""
     if isinstance(value, str) and len(value) > _EXAMPLE_CHARACTERS:
         value = value[:_EXAMPLE_CHARACTERS] + "…"
     text = orjson.dumps(value, option=orjson.OPT_UTC_Z).decode()

@@ -1,4 +1,4 @@
-"""The ways in which things go wrong."""
+"""The errors that stop a command, and those that reject one record."""
 
 import sqlite3
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class RejectedError(Exception):
         self.detail = detail
 
 
-# These say nothing about the record, which may well succeed elsewhere or later.
+# These errors are not the record's fault, so it may well succeed elsewhere or later.
 _PASSING = (MemoryError, OSError, ImportError, sqlite3.Error, FatalError)
 
 
@@ -42,5 +42,5 @@ class Rejecting(NamedTuple):
             return
         # Only the name is given, as the message might quote a comment.
         name = type(error).__name__
-        if isinstance(error, Exception) or name == "PanicException":  # that of a library in Rust
+        if isinstance(error, Exception) or name == "PanicException":  # a Rust library's panic
             raise RejectedError(self.reason, f"{self.culprit} failed with {name}") from error

@@ -67,7 +67,7 @@ class Comment(msgspec.Struct, array_like=True, tag="comment"):
 class CommentRemoval(msgspec.Struct, array_like=True, tag="comment-removal"):
     id: str
     article_id: str | None
-    final: bool  # deleted, not hidden
+    final: bool  # true for a deletion, and false for a hiding
     revision: datetime | None  # from `updated_at` alone
 
 
@@ -117,7 +117,7 @@ class Event(msgspec.Struct, array_like=True, tag="event"):
 
     @property
     def article_id(self) -> str | None:
-        """None for a comment's removal by id alone."""
+        """This is None for a comment's removal by id alone."""
         change = self.change
         if isinstance(change, Comment | CommentRemoval | CommentCorrection):
             return change.article_id
@@ -125,7 +125,7 @@ class Event(msgspec.Struct, array_like=True, tag="event"):
 
     @property
     def shard_key(self) -> str | None:
-        """What chooses the event's partition. None if every partition must see it.
+        """The key that chooses the event's partition, or None if every partition must see it.
 
         That is so for every removal of a comment, which may have been sent under other articles
         than the one that the removal names.

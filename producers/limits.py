@@ -3,7 +3,7 @@
 RECORD_BYTES = 2_000_000  # as it arrives, markup included
 ID_BYTES = 1000
 TITLE_BYTES = 2000
-# Plain text, measured as JSON because that is how it leaves. An article's `related` texts count
+# Plain text is measured as JSON, because it is published so. An article's `related` texts count
 # towards its bytes and its sentences.
 ARTICLE_BYTES = 500_000
 COMMENT_BYTES = 250_000
@@ -12,7 +12,7 @@ URL_CHARACTERS = 2000  # a longer address is left out of the topics record
 KEPT_FIELDS, KEPT_BYTES = 20, 2000  # how many --keep-fields may name, and the size of each
 LABEL_CHARACTERS = 200  # of an editor's name for a topic
 WORKBOOK_BYTES = 1_000_000_000  # a whole .xlsx file, unpacked. Its texts are held in memory
-# Of one HTTP request. The first two also bound an answer of /api/changes.
+# These limit one HTTP request. The first two also bound an answer of /api/changes.
 REQUEST_BYTES = 10_000_000
 REQUEST_RECORDS = 1000
 REQUEST_NESTING = 32

@@ -21,7 +21,7 @@ class DeadLetter(NamedTuple):
 
 
 class Skipped(NamedTuple):
-    """A record that rightly publishes nothing."""
+    """A valid record that publishes nothing."""
 
     outcome: str
 

@@ -1,4 +1,4 @@
-"""Whether an article has a phrase, however a reader inflects, joins or shortens it."""
+"""Tells whether an article has a phrase, however a reader inflects, joins or shortens it."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from models.text.words.language import Language
 from models.text.words.phrases import Phrase, find_phrases
 from models.text.words.spelling import fold
 
-_TELLING = 5e-5  # a word of a name that is rarer than this is enough to tell who is meant
+_RARE = 5e-5  # a word of a name that is rarer than this is enough to tell who is meant
 _ROOT = 6  # letters that a word shares with one made from it, as Brazil does with Brazilian
 _HAN = re.compile("[\u3400-\u9fff]{2}")
 _SMALL = r" [a-z]{2,3}(?= )"  # a word of a name that its acronym leaves out, such as "of"
@@ -36,13 +36,13 @@ class ArticleWording:
         return stem in self._stems
 
     def has(self, phrase: Phrase) -> bool:
-        """A phrase stands or falls with its rarest word, and a name with any telling one."""
+        """A phrase counts if the article has its rarest word, and a name if it has any rare one."""
         language = self._language
         words = self._words(phrase.text)
         rarest, *others = sorted(words, key=language.frequency) or [phrase.text]
-        telling = [word for word in others if language.frequency(word) < _TELLING]
+        rare = [word for word in others if phrase.is_name and language.frequency(word) < _RARE]
         return (
-            any(self.has_stem(language.stem(word)) for word in [rarest, *telling * phrase.is_name])
+            any(self.has_stem(language.stem(word)) for word in [rarest, *rare])
             or language.stem("".join(words)) in self._stems
             or not self._stems.isdisjoint([initials(phrase.text), acronym(phrase.text)])
             or acronym(phrase.text) in self._initials
@@ -53,7 +53,7 @@ class ArticleWording:
 
 
 def are_related(stem: str, other: str) -> bool:
-    """Whether one is the other, or a part of it that is long enough to be a word."""
+    """Tell if the stems are equal, or one is a part of the other that could be a word."""
     short, long = sorted([stem, other], key=len)
     return short == long or (short in long and (len(short) >= _ROOT or bool(_HAN.match(short))))
 

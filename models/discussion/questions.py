@@ -1,4 +1,4 @@
-"""The questions that readers ask, with like ones grouped."""
+"""The questions that readers ask, with similar ones grouped."""
 
 import math
 import re
@@ -16,9 +16,9 @@ from models.text.words.language import Language
 from models.text.words.phrases import specificity
 
 MOST_COMPARED = 2000  # questions
-LIKE = 0.55  # the least cosine of two like questions, which must also share two words
+MIN_COSINE = 0.55  # similar questions have at least this cosine, and share two words
 LONGEST = 240  # characters
-FEWEST_WORDS = 2  # without stop words. "Why?" says nothing out of its place
+FEWEST_WORDS = 2  # stop words do not count, since "Why?" means nothing out of context
 
 _MARK = re.compile("[?？؟]|(?<=[\u0370-\u03ff]);")  # Greek asks with a semicolon
 _ASKS = re.compile(f"(?:{_MARK.pattern})[!！]*$")
@@ -33,13 +33,13 @@ class _Question(NamedTuple):
 def find_questions(
     article: Sequence[str], comments: Sequence[str], language: Language
 ) -> list[Group]:
-    """Each group of like questions, the largest first and otherwise in the comments' order."""
+    """Group similar questions. The largest group is first, and ties keep the comments' order."""
     questions = list(islice(_questions(set(article), comments, language), MOST_COMPARED))
     if not questions:
         return []
-    cosines = _like_pairs(questions)
+    cosines = _similar_pairs(questions)
     groups, is_free = [], np.ones(len(questions), bool)
-    # The question with most like it stands for them, so no chain joins two that are unlike.
+    # Each group forms around one central question, so that no chain joins two dissimilar ones.
     for centre in np.argsort(-cosines.sum(axis=1).round(6), kind="stable").tolist():
         if is_free[centre]:
             like = cosines.indices[cosines.indptr[centre] : cosines.indptr[centre + 1]]
@@ -54,7 +54,7 @@ def find_questions(
 def _questions(
     article: set[str], comments: Sequence[str], language: Language
 ) -> Iterator[_Question]:
-    """Each comment's questions. A reader who repeats a question and then goes on is answering."""
+    """Yield the questions. One that a reader repeats and then goes on from is being answered."""
     asked = SeenSentences(article)
     for index, comment in enumerate(comments):
         sentences = own_sentences(comment, language.code) if _MARK.search(comment) else []
@@ -74,7 +74,7 @@ def _questions(
                 yield _Question(index, text, words)
 
 
-def _like_pairs(questions: list[_Question]) -> csr_array:
+def _similar_pairs(questions: list[_Question]) -> csr_array:
     """The cosine of each two questions that are alike, and 0 for the others."""
     counts = Counter(stem for question in questions for stem in question.words)
     columns = {stem: column for column, stem in enumerate(counts)}
@@ -86,4 +86,4 @@ def _like_pairs(questions: list[_Question]) -> csr_array:
     starts = np.cumsum([0, *(len(question.words) for question in questions)])
     vectors = csr_array((np.array(weights, np.float32), indexes, starts))
     cosines, has = vectors @ vectors.T, vectors.sign()
-    return cosines * (cosines >= LIKE) * (has @ has.T >= FEWEST_WORDS)
+    return cosines * (cosines >= MIN_COSINE) * (has @ has.T >= FEWEST_WORDS)

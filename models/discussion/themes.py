@@ -1,7 +1,7 @@
 """Themes: subjects that several comments raise and the article lacks.
 
-Comments are grouped by the names and phrases that they use. docs/brief.md gives the reason for
-each test that a group must pass.
+Comments are grouped by the names and phrases that they use. docs/how-it-works/themes.md lists
+the tests that a group must pass.
 """
 
 import math
@@ -18,7 +18,7 @@ from models.text.words.phrases import Phrase, find_phrases
 
 MOST_THEMES = 5
 FEWEST_COMMENTS = 3
-SOUGHT_IN = 150_000  # characters of comments. The rest are only searched for what was found
+SAMPLE_CHARACTERS = 150_000  # other comments are only searched for the themes found in this
 
 _Stems = tuple[str, ...]
 _Vector = dict[str, float]
@@ -31,7 +31,7 @@ class Group(NamedTuple):
     members: dict[int, str]  # each comment's index, and its sentence. The most typical comes first
 
 
-class _Bar(NamedTuple):
+class _Criteria(NamedTuple):
     """What a kind of phrase must reach to name a theme, and how much it is then favoured."""
 
     comments: int
@@ -42,10 +42,10 @@ class _Bar(NamedTuple):
 
 # A lone word is the likeliest to be empty, or to be another word for the article's own subject.
 # The fewer the comments, the rarer the phrase must be.
-_BARS = {
-    "name": [_Bar(5, 0.55, 1.8, 1.5), _Bar(FEWEST_COMMENTS, 0.95, 2.5, 1.5)],
-    "phrase": [_Bar(5, 0.55, 1.8, 2), _Bar(FEWEST_COMMENTS, 0.85, 2.5, 2)],
-    "word": [_Bar(10, 0.7, 3, 1), _Bar(5, 1, 3, 1)],
+_CRITERIA = {
+    "name": [_Criteria(5, 0.55, 1.8, 1.5), _Criteria(FEWEST_COMMENTS, 0.95, 2.5, 1.5)],
+    "phrase": [_Criteria(5, 0.55, 1.8, 2), _Criteria(FEWEST_COMMENTS, 0.85, 2.5, 2)],
+    "word": [_Criteria(10, 0.7, 3, 1), _Criteria(5, 1, 3, 1)],
 }
 
 
@@ -58,27 +58,27 @@ _Uses = dict[int, _Use]  # by comment
 
 
 def find_themes(article: Sequence[str], comments: Sequence[str], language: Language) -> list[Group]:
-    """The best first. `article` is its sentences. Of comments that share one, the first owns it."""
+    """Find themes, largest first. A repeated sentence counts only for its first comment."""
     if len(comments) < FEWEST_COMMENTS:
         return []
     seen = SeenSentences(article)
-    step = math.ceil(sum(min(len(text), LONGEST) for text in comments) / SOUGHT_IN) or 1
+    step = math.ceil(sum(min(len(text), LONGEST) for text in comments) / SAMPLE_CHARACTERS) or 1
     sample = {i: _unseen(comments[i], language, seen) for i in range(0, len(comments), step)}
     uses, users = _index(sample, language)
-    candidates = [(bar, own) for own in uses if (bar := _bar(own, users, language))]
+    candidates = [(criteria, own) for own in uses if (criteria := _criteria(own, users, language))]
     if not candidates:
         return []
 
     wording = ArticleWording(article, language)
     vectors = _vectors({s: own for s, own in users.items() if not wording.has_stem(s)}, sample)
-    chance = _likeness(vectors.values())
+    chance = _mean_cosine(vectors.values())
     passed = []
-    for bar, own in candidates:
+    for criteria, own in candidates:
         phrase = _spelling(own)
         stems = {stem for use in own.values() for stem in use.phrase.stems}
-        likeness = _likeness([vectors[index] for index in own], stems)
-        if likeness > bar.cohesion * chance and not wording.has(phrase):
-            passed.append((len(own) * bar.weight * min(phrase.specificity, 1), own))
+        cohesion = _mean_cosine([vectors[index] for index in own], stems)
+        if cohesion > criteria.cohesion * chance and not wording.has(phrase):
+            passed.append((len(own) * criteria.weight * min(phrase.specificity, 1), own))
 
     themes = []
     for own in _distinct(own for _, own in sorted(passed, key=lambda pair: -pair[0])):
@@ -117,8 +117,8 @@ def _index(
     return [own for own in uses.values() if len(own) >= FEWEST_COMMENTS], users
 
 
-def _bar(uses: _Uses, users: dict[str, set[int]], language: Language) -> _Bar | None:
-    """The bar that the phrase's comments must pass, if it is fit to name a theme at all."""
+def _criteria(uses: _Uses, users: dict[str, set[int]], language: Language) -> _Criteria | None:
+    """Return the criteria for the phrase's comments, or None if it cannot name a theme."""
     phrases, phrase = [use.phrase for use in uses.values()], _spelling(uses)
     if (
         fmean(use.is_whole for use in phrases) < 0.6  # a fragment of longer phrases
@@ -139,18 +139,18 @@ def _bar(uses: _Uses, users: dict[str, set[int]], language: Language) -> _Bar | 
         kind = "word"  # Chinese nouns are known by their tags, and others by the word before
     else:
         return None
-    fitting = (b for b in _BARS[kind] if len(uses) >= b.comments)
-    return next((bar for bar in fitting if phrase.specificity >= bar.specificity), None)
+    met = (c for c in _CRITERIA[kind] if len(uses) >= c.comments)
+    return next((c for c in met if phrase.specificity >= c.specificity), None)
 
 
 def _is_address(use: _Use) -> bool:
-    """As in "Thanks, Ana!" and "Ana, you are wrong"."""
+    """Tell if the name addresses a reader, as in "Thanks, Ana!" and "Ana, you are wrong"."""
     after = use.sentence.partition(use.phrase.text)[2]
     return not use.phrase.is_introduced and not re.match(r"[ '’]?\w", after)
 
 
 def _spelling(uses: _Uses) -> Phrase:
-    """The commonest. A name is spelt out, and capitals that only shout or start a sentence lose."""
+    """Choose the commonest spelling, but prefer a full name, and one from inside a sentence."""
     counts = Counter(use.phrase.text for use in uses.values())
     return max(
         (use.phrase for use in uses.values()),
@@ -178,7 +178,7 @@ def _total(vectors: Iterable[_Vector]) -> _Vector:
     return total
 
 
-def _likeness(vectors: Collection[_Vector], ignored: Collection[str] = ()) -> float:
+def _mean_cosine(vectors: Collection[_Vector], ignored: Collection[str] = ()) -> float:
     """The mean cosine of two of the vectors, leaving out what the ignored stems add to it."""
     total = _total(vectors)
     products = sum(
@@ -191,7 +191,7 @@ def _likeness(vectors: Collection[_Vector], ignored: Collection[str] = ()) -> fl
 
 
 def _distinct(ranked: Iterable[_Uses]) -> list[_Uses]:
-    """The first few that have neither a word nor half their comments in common with a better."""
+    """Keep the first few that share neither a word nor half their comments with a better one."""
     chosen: list[_Uses] = []
     taken: set[str] = set()
     for own in ranked:

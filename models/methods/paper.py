@@ -39,7 +39,7 @@ class Paper:
         return self
 
     def divide(self, article: ArticleText) -> list[int]:
-        return (similar_news.divide if article.related else divide_by_lda)(article, self._topics)
+        return divide_by_lda(article, self._topics)
 
     def fit(self, article: ArticleText, comments: Sequence[str]) -> Fitted:
         from models.topics.classifiers import fit_classifiers  # scikit-learn is slow to import

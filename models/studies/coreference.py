@@ -122,7 +122,7 @@ class Tagger:
             yield from self._name(rest, opens=False)
 
     def _look_up(self, word: str, is_name: bool) -> frozenset[str]:
-        """By the commonest sense; for a name, the commonest that is spelt with a capital."""
+        """Tag a word by its commonest sense, and a name by its commonest one with a capital."""
         if word in _DICTIONARY:
             return _DICTIONARY[word]
         nouns, lemma = self._nouns, self._nouns.lemma(word)

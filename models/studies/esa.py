@@ -17,7 +17,7 @@ from models.text.tokens import Texts
 from models.text.vocabulary import Corpus
 from models.text.words.identification import base_language
 
-_BLOCK = 128  # comments at once: with a large corpus, each touches a great many concepts
+_BLOCK = 128  # comments are scored in blocks, since each touches a great many concepts
 
 
 class Concepts(NamedTuple):

@@ -80,7 +80,7 @@ def binned(features: Floats, thresholds: Floats = THRESHOLDS) -> Floats:
 
 
 def cross_validate(name: str, articles: Sequence[Examples]) -> list[Floats] | None:
-    """Each article's scores, from a matcher that has not seen it. None if none can be trained."""
+    """Score each article with a matcher that has not seen it. Return None if none can train."""
     scores: dict[int, Floats] = {}
     for fold in range(min(FOLDS, len(articles))):
         others = [article for n, article in enumerate(articles) if n % FOLDS != fold]

@@ -16,7 +16,7 @@ ROUNDS = 20
 
 
 def semi_supervised_plsa(case: Case, sources: Sources) -> Floats:
-    """A segment is its own topic and no other."""
+    """Score each comment by its share of each segment's topic."""
     segments, comments = case.counts
     return cosines(fit(segments, comments)[0], np.eye(segments.shape[0]))
 
@@ -30,7 +30,7 @@ def fit(segments: Sparse, comments: Sparse, rounds: int = ROUNDS) -> tuple[Float
     background = normalised(segments.sum(axis=0) + comments.sum(axis=0), 0)
     prior = normalised(segments.T.toarray(), 0)
     strength = (1 - BACKGROUND) * comments.sum() / size
-    # The comments' own words start alike in all topics, and so go where their company takes them.
+    # Words that no segment has start equal in all topics, and follow the words used with them.
     phi = (prior + background[:, None]) / 2
     mixtures = np.full((comments.shape[0], size), 1 / size)
     noise = BACKGROUND / (1 - BACKGROUND) * background
@@ -51,5 +51,5 @@ def count_ratios(counts: Sparse, mixtures: Floats, phi: Floats, noise: Floats) -
 
 
 def normalised(values: Floats, axis: int) -> Floats:
-    """Summing to one along the axis, or all zero."""
+    """Scale the values to sum to one along the axis. Zeros stay zeros."""
     return np.asarray(values / np.maximum(values.sum(axis=axis, keepdims=True), 1e-300))

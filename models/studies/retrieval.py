@@ -1,6 +1,6 @@
 """Features from shared words, with the comment as the query and the segments as the collection.
 
-Unlike `models.index`, these count a word as often as the comment repeats it, as search engines do.
+Unlike `models.text.index`, these count every use of a word in a comment, as search engines do.
 """
 
 import numpy as np
@@ -30,7 +30,7 @@ def query_likelihood(case: Case, sources: Sources) -> Floats:
 
 
 def bm25_scores(segments: Sparse, comments: Sparse) -> Floats:
-    """Lucene's variant."""
+    """This is Lucene's variant of BM25."""
     lengths, cells = segments.sum(axis=1), segments.tocoo(copy=True)
     damping = K1 * (1 - B + B * lengths / max(lengths.mean(), 1))
     cells.data = _idf(segments)[cells.col] * cells.data / (cells.data + damping[cells.row])
@@ -51,6 +51,6 @@ def _idf(segments: Sparse) -> Floats:
 
 
 def _rescaled(scores: Floats) -> Floats:
-    """From 0 to 1 within each comment: retrieval scores do not compare across queries."""
+    """Scale each comment's scores from 0 to 1, since they do not compare across queries."""
     above = scores - scores.min(axis=1, keepdims=True)
     return np.asarray(above / np.maximum(above.max(axis=1, keepdims=True), 1e-12))

@@ -33,6 +33,6 @@ def similarity(name: str, case: Case, sources: Sources) -> Floats | None:
 
 def cosines(comments: Sparse | Floats, segments: Sparse | Floats) -> Floats:
     """Section 2.2, comments by segments. An empty vector has a cosine of 0 with any other."""
-    if not (comments.shape[0] and comments.shape[1]):  # which scikit-learn refuses
+    if not (comments.shape[0] and comments.shape[1]):  # scikit-learn refuses an empty matrix
         return np.zeros((comments.shape[0], segments.shape[0]))
     return np.asarray(cosine_similarity(comments, segments))

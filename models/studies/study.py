@@ -1,4 +1,4 @@
-"""One fit of `--method paper`, opened up so that its variants share topics and features."""
+"""One fit of `--method paper`, whose topics and features its variants share."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -40,7 +40,7 @@ class Study:
 
     @cached_property
     def extensions(self) -> dict[str, Mask]:
-        """What each takes, unlabelled rows by topics."""
+        """Return each extension's choices, as a mask of unlabelled rows by topics."""
         if not self.worded.any():
             return dict.fromkeys(EXTENSIONS, np.zeros((0, len(self.members)), bool))
         clusters = extension.Clusters.of(self.unlabelled, self.seed)
@@ -57,11 +57,11 @@ class Study:
         return votes
 
     def density(self, positives: Sparse, share: float) -> Mask:
-        """With ε a `share` of the hypersphere's radius."""
+        """Run the density extension, with ε a `share` of the hypersphere's radius."""
         return extension.density(positives, self.unlabelled, share * extension.radius(positives))
 
     def name(self, margins: Floats) -> Mask:
-        """Comments by sentences: those of each comment's best topics that have a margin above 0."""
+        """Mark, for each comment, the sentences of its best topics that have a margin above 0."""
         named: Mask = best_above_zero(margins * self.worded[:, None]) @ self.members
         return named
 

@@ -18,7 +18,7 @@ from models.topics.rocchio import rocchio, weigh_examples
 from models.topics.svm import weighted_svms
 
 FOLDS = 5  # of the supervised methods, within an article
-_TOLERANCE = 0.01  # that of `--method paper`
+_TOLERANCE = 0.01  # the same as that of `--method paper`
 
 
 def vsm(study: Study) -> Mask:

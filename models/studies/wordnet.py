@@ -39,17 +39,17 @@ class Nouns:
             (self._as_noun if part[0] == "1" else self._as_other)[lemma] += int(count)
 
     def lemma(self, word: str) -> str | None:
-        """Of the word and its possible singulars, the noun that is used most."""
+        """Return the most used noun among the word and its possible singulars."""
         singulars = [word.removesuffix(end) + new for end, new in _PLURALS if word.endswith(end)]
         forms = [word, self._irregular.get(word, ""), *singulars]
         return max(filter(self._index.__contains__, forms), key=self._uses, default=None)
 
     def is_mostly_noun(self, lemma: str) -> bool:
-        """In the texts that WordNet's makers tagged. This stands in for a part-of-speech tagger."""
+        """Go by the counts in WordNet's tagged texts, in place of a part-of-speech tagger."""
         return self._as_noun[lemma] >= self._as_other[lemma]
 
     def senses(self, lemma: str) -> list[int]:
-        """The commonest first."""
+        """Return the lemma's synsets, the commonest first."""
         fields = self._index[lemma].split()
         return list(map(int, fields[-int(fields[1]) :]))
 
@@ -65,7 +65,7 @@ class Nouns:
 
 
 def _lines(path: Path) -> Iterator[str]:
-    """The licence's lines begin with a space."""
+    """Skip the licence, whose lines begin with a space."""
     return (line for line in path.read_text("utf-8").splitlines() if not line.startswith(" "))
 
 

@@ -14,7 +14,7 @@ from models.text.tokens import KEY, WORD, Texts, kind
 # A word from outside the article needs this many distinct comments. That drops noise, as the
 # paper's filter does, and keeps one reader's words out of a model that outlives their comment.
 MIN_COMMENTS = 3
-MAX_WORDS = 8000  # which keeps a model inside one Kafka record
+MAX_WORDS = 8000  # this keeps a model inside one Kafka record
 
 
 def choose_words(sentences: Texts, comments: Texts | None = None) -> HashTable:
@@ -23,7 +23,7 @@ def choose_words(sentences: Texts, comments: Texts | None = None) -> HashTable:
     words = _commonest(keys[kind(keys) == WORD], 1)
     if comments and comments.size:
         keys, spans = comments.rows[:, KEY], pairwise(comments.starts.tolist())
-        # A comment posted thrice is still one.
+        # Copies of a comment count once.
         firsts = list({keys[a:b].tobytes(): text for text, (a, b) in enumerate(spans)}.values())
         owners = comments.owners()
         used = (kind(keys) == WORD) & np.isin(owners, firsts)

@@ -25,11 +25,16 @@ def topic_count(topics: Sequence[int], most: int) -> int:
 
 def divide_by_lda(article: ArticleText, most: int) -> list[int]:
     """Equation 4: each sentence goes to its likeliest topic of DCTM's news phase."""
-    texts = tokenizer_for(article.language).texts(article.sentences)
+    counts = news_phase(article, topic_count(article.topics, most))
+    return assign(article.topics, counts[: len(article.sentences)])
+
+
+def news_phase(article: ArticleText, size: int) -> Floats:
+    """Return the topic counts of the article's sentences, and then of any related ones."""
+    texts = tokenizer_for(article.language).texts([*article.sentences, *article.related])
+    anchors = np.array([*article.topics, *[NO_TOPIC] * len(article.related)], np.int32)
     corpus = Corpus.known(texts, choose_words(texts))
-    anchors = np.array(article.topics, np.int32)
-    chain = dctm.news_chain(corpus, anchors, topic_count(article.topics, most), article.seed)
-    return assign(article.topics, chain.mean_counts()[0])
+    return dctm.news_chain(corpus, anchors, size, article.seed).mean_counts()[0]
 
 
 def assign(topics: Sequence[int], affinity: Floats) -> list[int]:

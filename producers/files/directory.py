@@ -22,7 +22,7 @@ class ArticleDirectory:
         """`records` are the articles under our names, not yet joined."""
         self._unread = iter(records)
         self._articles, self._comments = articles, comments
-        self._db = sqlite3.connect("")  # on disk, since it grows with the file
+        self._db = sqlite3.connect("")  # a temporary file, since the table grows with the input
         self._db.executescript("""
             CREATE TABLE article (id TEXT, url TEXT, host TEXT, page TEXT, UNIQUE (url, id));
             CREATE TABLE owner (url TEXT PRIMARY KEY, name TEXT) WITHOUT ROWID;
@@ -34,7 +34,7 @@ class ArticleDirectory:
         self._db.close()
 
     def join_article(self, article: Record) -> Record:
-        """Rejects an article that would replace another, since their addresses count as one."""
+        """Reject an article that would replace another, since their addresses normalise alike."""
         joined, address = self._articles.joined(article), article.get("url")
         url = _normalised(joined.get("url"))
         has_text = article.get("text") or article.get("sentences")
@@ -53,7 +53,7 @@ class ArticleDirectory:
         return joined if article.get("url") or _normalised(joined.get("url")) else article
 
     def join_comment(self, comment: Record) -> Record:
-        """The comment, naming its article as the article's own record does, if that is found."""
+        """Make the comment name its article as the article's own record does, if that is found."""
         comment = self._comments.joined(comment)
         address = comment.get("article_url")
         if not isinstance(address, str):
@@ -73,7 +73,7 @@ class ArticleDirectory:
         return comment
 
     def join_thread(self, comment: Record) -> Record:
-        """By the thread's link, or else its identifier, or else the page that the link shows."""
+        """Find the article by the thread's link, or its identifier, or the page of that link."""
         identifier = comment.get("article_id") or ""
         link = _normalised(comment.get("article_url"))
         post = _WORDPRESS_THREAD.fullmatch(identifier)

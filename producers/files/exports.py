@@ -20,11 +20,11 @@ _ITEM, _COMMENT = "rss/channel/item", "rss/channel/item/wp:comment"
 _THREAD, _POST, _AUTHOR = "disqus/thread", "disqus/post", "disqus/post/author"
 _PostId = str | RejectedError | None
 
-# Where reading can go on after broken XML. A post's id and status follow its body.
+# After broken XML, reading resumes at these tags. A post's id and status follow its body.
 _WORDPRESS_RESTARTS = {r"<item[\s>]": "rss/channel", "<wp:(?:post_id|comment)>": _ITEM}
 _DISQUS_RESTARTS = {r"<post\s|<thread\s[^<>/]{0,200}>(?!\s*</thread>)": "disqus"}
 
-# WordPress keeps its own furniture as posts too. Any other type may be a site's kind of article.
+# WordPress stores menus, styles and the like as posts too. Any other type may be an article.
 _NOT_ARTICLES = re.compile(
     r"attachment|revision|nav_menu_item|custom_css|customize_changeset|oembed_cache|user_request"
     r"|wp_.*|acf-.*|wpcf7_.*"
@@ -70,7 +70,7 @@ def wordpress_comments(source: Source) -> Iterator[Row]:
             "parent_id": None if parent == "0" else parent,
             "created_at": fields.get("wp:comment_date_gmt"),
             "hidden": not is_public,
-            # Named as the REST API names them.
+            # These fields have the names that the REST API gives them.
             "author_name": html.unescape(fields.get("wp:comment_author", "")),
             "author_url": fields.get("wp:comment_author_url"),
             "link": _link(item.fields.get("link"), fields.get("wp:comment_id")),
@@ -85,7 +85,7 @@ def wordpress_comments(source: Source) -> Iterator[Row]:
 
 
 def disqus_comments(source: Source) -> Iterator[Row]:
-    """Each has its thread's identifier as its `article_id`, which need not be an article's."""
+    """A comment's `article_id` is its thread's identifier, which need not be an article's id."""
     threads: dict[str | None, _Thread] = {}  # they all come before the posts
     for element in read_elements(source, [_THREAD, _POST, _AUTHOR], _DISQUS_RESTARTS):
         fields = element.fields
@@ -130,7 +130,7 @@ def _wordpress_elements(source: Source) -> Iterator[tuple[Element, _PostId]]:
         raise FatalError(
             f"{source.name} is a feed, not a WordPress export. Make one under Tools, Export."
         )
-    with closing(sqlite3.connect("")) as db:  # on disk, since it grows with the file
+    with closing(sqlite3.connect("")) as db:  # a file, since it grows with the input
         db.execute("CREATE TABLE post (name TEXT PRIMARY KEY, identity TEXT) WITHOUT ROWID")
 
         def is_free(name: str, identity: str) -> bool:
@@ -142,7 +142,7 @@ def _wordpress_elements(source: Source) -> Iterator[tuple[Element, _PostId]]:
 
 
 def _post_id(fields: dict[str, str], is_free: Callable[[str, str], bool]) -> _PostId:
-    """None if its link must serve, since a converter gave it no id, or 0, or another post's."""
+    """Return None, so that the link is used, if the post has no id, or 0, or another post's."""
     given, link = fields.get("wp:post_id", ""), fields.get("link", "")
     # The guid lasts through edits, so it shows a post that is in the file twice.
     identity = fields.get("guid") or link

@@ -47,7 +47,6 @@ class InputFile:
             yield from self._rows
 
     def read(self, number: int, data: RowData) -> tuple[Parsed, Record]:
-        """What comes of a row, and its fields."""
         return self.mapping.read(data, Origin(self.name, None, number), join=self.join)
 
     def events(self) -> Iterator[Parsed]:
@@ -55,7 +54,7 @@ class InputFile:
 
 
 class _CommentsAlone(InputFile):
-    """Were articles given by mistake, a draft would hide the comment that has the same id."""
+    """Refuses articles given by mistake, as a draft would hide the comment with the same id."""
 
     def read(self, number: int, data: RowData) -> tuple[Parsed, Record]:
         parsed, fields = super().read(number, data)
@@ -134,7 +133,7 @@ def _suited_to(comments: Source, input_format: InputFormat) -> InputFormat:
 
 
 def _mapped(source: Source, mapping: Mapping, encoding: str) -> Generator[Record, None, None]:
-    """The file's records under our names, from a reading of its own."""
+    """Open the file a second time, and yield its records under our names."""
     with source.again() as copy:
         file = InputFile(copy, mapping, encoding)
         for _, data in file.rows():

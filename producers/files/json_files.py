@@ -13,7 +13,7 @@ _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff]*")
 _OPENING = re.compile(r'\{\s{0,200}"[^"\n]{0,200}"')  # of an object, with its first name
 _BEFORE_RECORD = r"(?<=[,\n}]) {0,200}+"
 _LONGEST_OPENING = 1000
-_LONGEST_WORD = 12  # that the decoder may fail on for having only its start, such as an escape
+_LONGEST_WORD = 12  # a token this long, such as an escape, may be cut by the end of a chunk
 # This only finds where each value ends. Its content is judged later, as a line's is.
 _DECODER = json.JSONDecoder(strict=False, parse_int=str)
 
@@ -21,7 +21,7 @@ _DECODER = json.JSONDecoder(strict=False, parse_int=str)
 def read_json_lines(text: TextIO) -> Iterator[Row]:
     for number, line in lines(text, limits.RECORD_BYTES):
         if len(line) <= limits.RECORD_BYTES:
-            line = line.lstrip("\ufeff").strip()  # files that were joined keep their marks
+            line = line.lstrip("\ufeff").strip()  # joined files keep their byte-order marks
         if line:
             yield number, line
 
@@ -45,7 +45,7 @@ def read_values(chunks: Iterator[str]) -> Iterator[Row]:
         try:
             value = text.take_value()
         except _UnreadableError as error:
-            # It has no end to find, so look for the next value that opens as records have done.
+            # A broken value has no clear end, so skip to the next one that opens as the records do.
             head = text.peek(limits.RECORD_BYTES + 1)
             opening = opening or _OPENING.match(head)
             found = opening and text.skip_to(re.compile(_BEFORE_RECORD + re.escape(opening[0])))

@@ -30,9 +30,9 @@ _BUFFER = 2**16
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or one to skip
 _JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz|\.zstd?)?$", re.IGNORECASE)
 _ZIP = b"PK\x03\x04"
-# As much as tells the format: a line of JSON or of a table, or the start of an array.
-_TELLING = re.compile(r"\s*+(?:\[\s*+\S|[^<\[].*[\r\n])")
-_UNREAD = {
+# The format can be told from a line of JSON or of a table, or from the start of an array.
+_ENOUGH_HEAD = re.compile(r"\s*+(?:\[\s*+\S|[^<\[].*[\r\n])")
+_UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "is an old or encrypted Excel workbook: save it as .xlsx or CSV",
     b"PAR1": "is Parquet: save it as JSON Lines or CSV",
     b"BZh9": "is compressed with bzip2: pipe it through bzcat, and give - as the file",
@@ -49,7 +49,7 @@ class Source(NamedTuple):
     path: Path | None  # None for a pipe
 
     def again(self, progress: Progress | None = None) -> AbstractContextManager["Source"]:
-        """The same content from its start. It must be `on_disk`."""
+        """Open the same content again from its start. The source must be `on_disk`."""
         assert self.path
         return open_source(self.path, progress, self.name)
 
@@ -58,7 +58,7 @@ class Source(NamedTuple):
         return io.TextIOWrapper(self.stream, self._encoding(unmarked), "surrogateescape")
 
     def chunks(self, unmarked: str = "utf-8") -> Iterator[str]:
-        """The same text as it arrives, without waiting for the end of a line."""
+        """Yield the text as it arrives, without waiting for the end of a line."""
         decoder = codecs.getincrementaldecoder(self._encoding(unmarked))("surrogateescape")
         newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
         while data := self.stream.read1(_BUFFER):
@@ -81,10 +81,10 @@ def open_source(path: Path, progress: Progress | None, name: str | None = None) 
         )
         task = progress.add_task(Path(name).name, total=path.stat().st_size if is_file else None)
         with damage_explained(name):
-            raw = _Arriving(file, lambda size: progress.advance(task, size))
+            raw = _Peekable(file, lambda size: progress.advance(task, size))
             unpacked = _decompressed(raw)
             start, head, encoding = _start(unpacked)
-        if cause := _UNREAD.get(start[:4]):
+        if cause := _UNSUPPORTED.get(start[:4]):
             raise FatalError(f"{name} {cause}.")
         kind = "workbook" if start.startswith(_ZIP) else _format(name, head)
         stream: io.BufferedReader = io.BufferedReader(unpacked, _BUFFER)
@@ -145,7 +145,7 @@ def _copied(source: Source) -> Iterator[Path]:
         yield Path(copy.name)
 
 
-class _Arriving(io.RawIOBase):
+class _Peekable(io.RawIOBase):
     """Gives what has arrived without waiting for more, and lets its start be looked at first."""
 
     def __init__(self, stream: Any, count: Callable[[int], None] = lambda size: None) -> None:
@@ -172,31 +172,32 @@ class _Arriving(io.RawIOBase):
         return data
 
 
-def _start(stream: _Arriving) -> tuple[bytes, str, str]:
-    """Enough of the start to tell the format: as bytes and as text, and the encoding."""
+def _start(stream: _Peekable) -> tuple[bytes, str, str]:
+    """Read enough to tell the format. Return that as bytes and as text, with the encoding."""
     while True:
         encoding = json.detect_encoding(stream.start)
         head = stream.start.decode(encoding, "ignore")
-        if _TELLING.match(head) or len(stream.start) >= _BUFFER or not stream.look_further():
+        if _ENOUGH_HEAD.match(head) or len(stream.start) >= _BUFFER or not stream.look_further():
             return stream.start, head, encoding
 
 
-def _decompressed(raw: _Arriving) -> _Arriving:
+def _decompressed(raw: _Peekable) -> _Peekable:
     while len(raw.start) < 4 and raw.look_further():
         pass
     if raw.start.startswith(b"\x1f\x8b"):
-        return _Arriving(gzip.GzipFile(fileobj=io.BufferedReader(raw)))
+        return _Peekable(gzip.GzipFile(fileobj=io.BufferedReader(raw)))
     if _ZSTD.match(raw.start):
-        return _Arriving(io.BufferedReader(_Zstandard(raw), _BUFFER))
+        return _Peekable(io.BufferedReader(_Zstandard(raw), _BUFFER))
     return raw
 
 
 class _Zstandard(io.RawIOBase):
     """The library's own stream reader takes a download that was cut short for a whole one."""
 
-    def __init__(self, stream: _Arriving) -> None:
+    def __init__(self, stream: _Peekable) -> None:
         self._stream = stream
-        self._decompressor = zstandard.ZstdDecompressor(max_window_size=2**31)  # as Reddit's dumps
+        # Reddit's dumps are compressed with a window this large.
+        self._decompressor = zstandard.ZstdDecompressor(max_window_size=2**31)
         self._frame: Any = None
         self._unused = b""
         self._ready = io.BytesIO()
@@ -206,7 +207,7 @@ class _Zstandard(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         while not (count := self._ready.readinto(buffer)):
-            # Little at a time, since a few bytes can stand for 128 KiB.
+            # The reads are small, since a few bytes can expand to 128 KiB.
             data, self._unused = self._unused or self._stream.read(1024), b""
             if not data:
                 if self._frame:
@@ -220,7 +221,7 @@ class _Zstandard(io.RawIOBase):
 
 
 def _format(name: str, head: str) -> Format:
-    """By the content, and by the name only where a first line could mislead."""
+    """Tell the format by the content, and by the name only where a first line could mislead."""
     head = head.lstrip()
     if re.match(r"\{[ \t]*[\r\n]|\[\s*(\{|\]|$)", head):
         return "values"

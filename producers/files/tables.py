@@ -22,7 +22,7 @@ class Columns(NamedTuple):
     """What to look for in a header."""
 
     known: Collection[str]
-    required: Collection[Sequence[str]]  # one name of each group
+    required: Collection[Sequence[str]]  # the header must have one name of each group
     ids: Collection[str]
 
 
@@ -41,7 +41,7 @@ def read_table(name: str, text: TextIO, columns: Columns) -> Iterator[Row]:
         for _, line in islice(numbered, HEADER_WITHIN)
         for separator in _SEPARATORS
     )
-    header = find_header(name, candidates, columns)  # at once, before work on another file begins
+    header = find_header(name, candidates, columns)  # eager, so that a bad header fails early
     return read_rows(_split(numbered, header), header, columns, text.encoding)
 
 
@@ -54,7 +54,7 @@ def read_rows(
     for number, cells in rows:
         if isinstance(cells, RejectedError):
             yield number, cells
-        elif any(map(str.strip, cells)) and not _repeats(header, cells):
+        elif any(map(str.strip, cells)) and not _is_header(header, cells):
             try:
                 yield number, _record(cells, header, columns, encoding)
             except RejectedError as error:
@@ -67,7 +67,7 @@ def _plain(name: str) -> str:
 
 
 def find_header(name: str, candidates: Iterable[tuple[str, list[str]]], columns: Columns) -> Header:
-    """The first row that has the columns that we need. Each comes with what it was split by."""
+    """Find the first row that has the required columns. Each row comes with its delimiter."""
     known = {_plain(column): column for column in columns.known}
     nearest: list[str] = []
     for separator, cells in candidates:
@@ -87,8 +87,8 @@ def find_header(name: str, candidates: Iterable[tuple[str, list[str]]], columns:
     )
 
 
-def _repeats(header: Header, cells: list[str]) -> bool:
-    """Whether this is the header again, as in files that were joined."""
+def _is_header(header: Header, cells: list[str]) -> bool:
+    """A header recurs in files that were joined."""
     return len(cells) == header.width and all(
         _plain(cells[n][:200]) == _plain(column) for column, n in header.places.items()
     )
@@ -129,10 +129,10 @@ def _split(
             if header.separator == "\t" and line.count("\t") + 1 == header.width and not lost:
                 yield number, line.split("\t")  # plain TSV, where a quote is only a character
             else:
-                yield number, _unsplit(line, lost)
+                yield number, _row_error(line, lost)
 
 
-def _unsplit(line: str, lost: list[int]) -> RejectedError:
+def _row_error(line: str, lost: list[int]) -> RejectedError:
     if len(line) > limits.RECORD_BYTES:
         return RejectedError(
             "too_large", f"the row is over the limit of {limits.RECORD_BYTES:,} bytes"
@@ -162,6 +162,6 @@ def _record(cells: list[str], header: Header, columns: Columns, encoding: str) -
             if _ROUNDED.fullmatch(cell):
                 detail = f"a spreadsheet has rounded {column} to {cell}; export it again, as text"
                 raise RejectedError("invalid_row", detail)
-            if whole := _WHOLE_FLOAT.fullmatch(cell):  # from a data frame
+            if whole := _WHOLE_FLOAT.fullmatch(cell):  # data frames write ids so
                 record[column] = whole[1]
     return record

@@ -55,7 +55,7 @@ def _open(name: str, file: BinaryIO) -> "Workbook":
         raise FatalError(f"{name} is a zip archive, but not .xlsx: unpack it, or save it as CSV.")
     if sum(part.file_size for part in parts) > limits.WORKBOOK_BYTES:
         raise FatalError(f"{name} unpacks to over {limits.WORKBOOK_BYTES:,} bytes: save it as CSV.")
-    # They are about styles and the like.
+    # openpyxl's warnings are about styles and the like, which are not read.
     warnings.filterwarnings("ignore", module="openpyxl")
     return openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
 
@@ -93,7 +93,7 @@ def _text(cell: Any) -> str:
 def _without_errors(
     rows: Iterator[tuple[int, list[str]]], header: Header
 ) -> Iterator[tuple[int, list[str] | RejectedError]]:
-    """Each as wide as the header, since a workbook leaves out the empty cells at a row's end."""
+    """Pad each row to the header's width, since a workbook omits empty cells at a row's end."""
     for number, cells in rows:
         cells = list(islice(chain(cells, [""] * header.width), header.width))
         if bad := [column for column, n in header.places.items() if isinstance(cells[n], _Error)]:
@@ -104,7 +104,7 @@ def _without_errors(
 
 @contextmanager
 def _damage_explained(name: str) -> Iterator[None]:
-    """The library lets through whatever its parts raise."""
+    """openpyxl has no error type of its own for a damaged file, so any error may be one."""
     try:
         with Rejecting("invalid_row", "reading it"):
             yield

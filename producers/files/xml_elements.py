@@ -69,7 +69,7 @@ def read_elements(
 
 
 def _pieces(source: Source, boundary: re.Pattern[str]) -> Iterator[str]:
-    """The text, made harmless, with a cut before each tag at which reading can start again."""
+    """Yield the escaped text, cut before each tag at which reading can start again."""
     rest, is_first = "", True
     for chunk in source.chunks(_declared_encoding(source)):
         text = rest + _UNDECODED.sub("\ufffd", _FORBIDDEN.sub("", chunk))

@@ -37,7 +37,7 @@ class _OfTopic(msgspec.Struct):
 
 
 def read_correction(data: bytes | str, origin: Origin, time: int = 0) -> tuple[Parsed, Record]:
-    """What comes of the record, and its fields, as `Mapping.read` gives them."""
+    """Return the parsed record and its fields, as `Mapping.read` does."""
     record: Record = {}
     try:
         return Event(parse_correction(record := parse_json(data)), origin, time), record

@@ -18,7 +18,7 @@ _BASE64 = b64encode(_WORD.encode()).decode()
 _PLACEHOLDERS = (_WORD, _BASE64, [_WORD], [_BASE64], list(_WORD.encode()), {_WORD: _WORD})
 
 _MONGO_WRAPPERS = frozenset(["$oid", "$date", "$numberLong", "$numberInt", "$uuid"])
-_MOST_DAYS = 100_000  # from 1970. Any finer count that is read as a time is far larger
+_MOST_DAYS = 100_000  # a count of seconds or less since 1970 is far larger than this
 
 
 class ChangedRow(NamedTuple):
@@ -31,11 +31,11 @@ class ChangedRow(NamedTuple):
 
 
 def changed_row(record: Record) -> ChangedRow | None:
-    """None for a tombstone, which only repeats the deletion before it."""
+    """Return None for a tombstone, which only repeats the deletion before it."""
     if (event := _payload(record)) is None:
         return None
     if "op" not in event or event.keys().isdisjoint({"before", "after", "source"}):
-        # A transform has flattened it.
+        # A Kafka Connect transform has taken the row out of its envelope.
         return ChangedRow(event, event.get("__deleted") in ("true", True))
     before = _object(event, "before") if event.get("before") else {}
     if event["op"] == "d":

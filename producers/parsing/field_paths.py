@@ -33,7 +33,7 @@ class FieldPath:
         self._is_name = nodes[0]["type"] == "field"
 
     def find(self, record: dict[str, Any]) -> Any:
-        if self._is_name:  # most are, and the interpreter takes fifty times as long
+        if self._is_name:  # most paths are plain names, and the interpreter is 50 times slower
             return record.get(self.names[0])
         try:
             return self._compiled.search(record)

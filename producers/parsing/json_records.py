@@ -40,7 +40,7 @@ def parse_json(data: bytes | str) -> Record:
 
 
 def wrapper_hint(record: Record) -> str:
-    """What to add to the rejection of an object that may only be a wrapper around the records."""
+    """Return a hint for a rejected object that may only be a wrapper around the records."""
     return _unwrap_hint(list(islice(_arrays(record, depth=3), 4)))
 
 

@@ -58,7 +58,7 @@ class Mapping:
 
     @cached_property
     def unmapped(self) -> "Mapping":
-        """For records that are in our format whatever the settings say, as an export's are."""
+        """Return a mapping for records that are always in our format, as an export's are."""
         return Mapping(self.of_articles, RecordShape(), {}, self._settings)
 
     def read(
@@ -162,7 +162,7 @@ class Mapping:
         return {"extra": find_kept(record, self.kept)} if self.kept else {}
 
     def _deletion(self, record: Record) -> Record:
-        """By id alone: a deleted row's other columns may hold stand-ins, such as 0."""
+        """Use the id alone, since a deleted row's other columns may hold placeholders such as 0."""
         ids = {name: self.paths[name].find(record) for name in _ID_FIELDS if name in self.paths}
         return (self._finish(ids) if self._finish else ids) | {"deleted": True}
 
@@ -227,8 +227,8 @@ class InputFormat:
     comment_fields: Paths = field(default_factory=dict)
     join_by_url: bool = False
     related: bool = False
-    site: str | None = None  # where an address that is only a path is
-    keep_fields: tuple[str, ...] = ()  # of comments, carried through to their results
+    site: str | None = None  # the site of any address that is only a path
+    keep_fields: tuple[str, ...] = ()  # a comment's fields to carry into its result
     registry: SchemaRegistry | None = None
 
     @cached_property
@@ -242,7 +242,7 @@ class InputFormat:
         return Mapping(False, shape, self.comment_fields, self)
 
     def summary(self) -> str:
-        """The same for the same settings, in whatever order they were written."""
+        """The summary is the same for the same settings, in whatever order they were written."""
         names = (each.name for each in fields(self) if each.name != "registry")
         given = {name: value for name in names if (value := getattr(self, name))}
         return json.dumps(given, sort_keys=True)

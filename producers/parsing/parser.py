@@ -29,7 +29,7 @@ from producers.parsing.urls import is_path, normalise_url
 _MOST_BYTES = 7  # more than any character takes as JSON, so short texts need no measuring
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}([-_][a-zA-Z0-9]{1,8}){0,4}")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/?#]\S*", re.IGNORECASE)
-# As tables and databases spell them.
+# Tables and databases spell booleans in these ways.
 _FLAGS = {
     "": None,
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
@@ -116,7 +116,7 @@ def flag(record: Record, field: str) -> bool | None:
         return value
     if isinstance(value, str | int | float) and (word := str(value).lower()) in _FLAGS:
         return _FLAGS[word]
-    raise _wrong(field, "true or false", value)
+    raise _wrong_type(field, "true or false", value)
 
 
 def _sentences(
@@ -130,7 +130,7 @@ def _sentences(
 
 
 def _link(article: Record) -> str | None:
-    """Its address as given, if a page can link to that. An article with an id needs none."""
+    """Return the address as given, if a page can link to it. An article with an id needs none."""
     address = article.get("url")
     with suppress(ValueError):
         if isinstance(address, str) and len(address := address.strip()) <= limits.URL_CHARACTERS:
@@ -141,7 +141,7 @@ def _link(article: Record) -> str | None:
 
 
 def _are_paragraphs(numbers: Any, sentences: int) -> TypeGuard[list[int]]:
-    """Whether it numbers each sentence's paragraph. Other systems use the name for other things."""
+    """Other systems use `paragraphs` for other things, so any other value is ignored."""
     return (
         isinstance(numbers, list)
         and len(numbers) == sentences
@@ -155,7 +155,7 @@ def _article(comment: Record) -> str | None:
 
 
 def _article_if_valid(comment: Record) -> str | None:
-    """A removal can do without it."""
+    """Ignore an invalid article id, since a removal does not need one."""
     try:
         return _article(comment)
     except RejectedError:
@@ -171,7 +171,7 @@ def _check_size(what: str, size: int, limit: int) -> None:
         raise RejectedError("too_large", f"{what} is over the limit of {limit:,} bytes")
 
 
-def _wrong(field: str, wanted: str, value: object) -> RejectedError:
+def _wrong_type(field: str, wanted: str, value: object) -> RejectedError:
     found = KINDS.get(type(value), "something else")
     return RejectedError("invalid_field", f"`{field}` must be {wanted}, not {found}")
 
@@ -188,7 +188,7 @@ def _id(record: Record, field: str) -> str | None:
         # A data frame turns a column of integers into floats if it has a gap.
         if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
             return str(int(value))
-        raise _wrong(field, "a string or an integer", value)
+        raise _wrong_type(field, "a string or an integer", value)
     _check_size(f"`{field}`", len(value.encode()), limits.ID_BYTES)
     return value
 
@@ -212,7 +212,7 @@ def _string(record: Record, field: str) -> str | None:
     value = record.get(field)
     if value is None or isinstance(value, str):
         return value
-    raise _wrong(field, "a string", value)
+    raise _wrong_type(field, "a string", value)
 
 
 def _text(record: Record, wanted: str) -> str:
@@ -222,7 +222,7 @@ def _text(record: Record, wanted: str) -> str:
 
 
 def _related(record: Record, article: Article) -> list[str]:
-    """Their sentences. They are stored with the article's own, so the two share its limits."""
+    """Return the related texts' sentences. They are stored with the article, within its limits."""
     texts = [article_text(text) for text in _strings(record, "related")]
     if not texts:
         return []

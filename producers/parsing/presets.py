@@ -17,7 +17,7 @@ Paths = dict[str, str]  # by our name of the field, in JMESPath
 class RecordShape(NamedTuple):
     """One system's articles, or its comments."""
 
-    paths: Paths | None = None  # None: the fields have our names
+    paths: Paths | None = None  # None if the fields have our names
     finish: Callable[[Record], Record] | None = None  # applied to the mapped record
     is_change_log: bool = False  # each record is one of Debezium's envelopes
 
@@ -28,7 +28,7 @@ class Preset(NamedTuple):
 
 
 def _finish_wordpress(record: Record) -> Record:
-    """0 is the id of no post. Converters give it to them all, and then the address must serve."""
+    """Converters give every post the id 0, which is no real id, so the address is used then."""
     return record | {name: None for name in ("id", "article_id") if record.get(name) in (0, "0")}
 
 
@@ -87,7 +87,7 @@ _REDDIT_ESCAPES = {"&lt;": "<", "&gt;": ">", "&amp;": "&"}
 def _markdown() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    # With tables and strikethrough, and HTML as text. The time grows with the nesting allowed.
+    # This preset reads tables and strikethrough. Deep nesting is slow, so it is limited.
     return MarkdownIt("js-default", {"maxNesting": 16})
 
 
@@ -108,7 +108,7 @@ def _finish_reddit(record: Record) -> Record:
 
 
 def _removed(field: str) -> str:
-    """Whether Reddit has put a notice in the place of the text."""
+    """Return a JMESPath test of whether Reddit has put a notice in the place of the text."""
     text = f"to_string({field})"
     notices = (f"starts_with({text}, '{start}')" for start in ("[ Removed by ", "[Removed by "))
     return " || ".join([f"{field} == '[removed]'", *notices])

@@ -62,7 +62,7 @@ class SchemaRegistry:
         raise RejectedError("invalid_avro", f"the record does not fit its schema, {schema_id}")
 
     def _schema(self, schema_id: int) -> Any:
-        """None for a schema of JSON."""
+        """Return the parsed Avro schema, or None for a JSON schema."""
         registered = self._get(f"schemas/ids/{schema_id}")
         if registered.schema_type == "JSON":
             return None
@@ -120,7 +120,10 @@ def unframed(data: bytes, registry: SchemaRegistry | None) -> bytes:
 
 
 def _takes_bytes(schema: Any, named: dict[str, Any]) -> bool:
-    """Whether a value must. Refuses what lets a small record take any time or stack to decode."""
+    """Tell if every value of the schema takes a byte, and refuse an array of items that do not.
+
+    A tiny record could otherwise declare billions of items, and stall the decoder.
+    """
     match schema:
         case [*branches]:
             for branch in branches:
@@ -139,5 +142,5 @@ def _takes_bytes(schema: Any, named: dict[str, Any]) -> bool:
 
 
 def _as_text(value: object) -> str:
-    """Bytes and decimals, for which JSON has no type. Kafka Connect writes bytes in base64 too."""
+    """JSON has no type for bytes or decimals. Bytes become base64, as in Kafka Connect."""
     return b64encode(value).decode() if isinstance(value, bytes) else str(value)

@@ -7,8 +7,8 @@ from email.utils import parsedate_to_datetime
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"[0-9]{1,20}(\.[0-9]{1,20})?")
-# In seconds, from 1980 to 2200. The span is narrow enough for a count's size to tell its unit, and
-# to leave out what only looks like a count: 20250314, or a spreadsheet's 45730.8.
+# These are 1980 and 2200, in seconds. The span is narrow enough for a count's size to tell its
+# unit, and to leave out what only looks like a count: 20250314, or a spreadsheet's 45730.8.
 _EARLIEST, _LATEST = 315_532_800, 7_258_118_400
 _PER_SECOND = (1, 10**3, 10**6, 10**9)
 # MySQL's zero date, as it is written, and as PHP, Java and Go turn it into a time.
@@ -37,14 +37,14 @@ def parse_time(value: object) -> datetime | None:
     try:
         time = datetime.fromisoformat(text.removesuffix(" UTC").replace("/", "-", 2))
     except ValueError:
-        time = _as_in_mail(text)
+        time = _from_rfc_2822(text)
     try:
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except OverflowError as error:
         raise ValueError(error) from None
 
 
-def _as_in_mail(text: str) -> datetime:
+def _from_rfc_2822(text: str) -> datetime:
     text = _OFFSET.sub(r" \1\2", text)
     try:
         time = parsedate_to_datetime(text)

@@ -33,7 +33,7 @@ def normalise_url(address: str) -> str:
 
 @functools.lru_cache(maxsize=1024)
 def first_spelling(address: str) -> str:
-    """As release 0.1 spelled it, which knew nothing of escapes or routes."""
+    """Spell the address as release 0.1 did, which knew nothing of escapes or routes."""
     url = urlsplit(address.strip())
     if url.scheme not in ("http", "https", "") or not url.hostname:
         raise ValueError("not a web address")
@@ -45,7 +45,7 @@ def first_spelling(address: str) -> str:
 
 
 def is_path(address: str) -> bool:
-    """Whether it is an address that lacks its host."""
+    """Tell if this is an address without a host."""
     address = _unescaped(address)
     if re.match(r"//|[a-zA-Z][a-zA-Z0-9+.-]*:", address) or _BARE_HOST.match(address):
         return False
@@ -65,7 +65,7 @@ def page_of(url: str) -> tuple[str, str]:
 
 
 def _unescaped(address: str) -> str:
-    """As it was before it was written into HTML."""
+    """Undo the escaping that the address got when it was written into HTML."""
     address = _ESCAPED_AMPERSAND.sub("&", address.strip())
     return _ESCAPED.sub(lambda entity: html.unescape(entity[0]), address)
 

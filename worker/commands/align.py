@@ -55,10 +55,9 @@ def align(
     standard input. A WordPress export needs no COMMENTS.
     """
     from producers.files.inputs import open_inputs
-    from producers.outcomes import DeadLetter
     from worker.batch import parallel
     from worker.batch.file_outputs import open_outputs
-    from worker.commands.progress import exit_with_summary, progress_bars
+    from worker.commands.progress import count_outcome, exit_with_summary, progress_bars
     from worker.engine import offline
     from worker.engine.outputs import ArticleOutput, CommentOutput
 
@@ -84,10 +83,8 @@ def align(
         else:
             results = offline.align_live(*arguments, at_once=inputs.comments.is_pipe)
         for result in results:
-            outcomes[result.outcome] += 1
+            count_outcome(outcomes, result)
             if isinstance(result, CommentOutput | ArticleOutput):
                 write(result)
-            elif isinstance(result, DeadLetter):
-                print(result, file=sys.stderr)
 
     exit_with_summary(outcomes)

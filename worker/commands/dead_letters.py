@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command("dead-letters")
-# Not a setting: a line of a shared file must not turn a listing into a write.
+# This is not a setting, because a line of a shared file must not turn a listing into a write.
 @click.option("--retry", is_flag=True, help="Send those that now parse through the worker again.")
 @input_options
 @kafka_options

@@ -1,6 +1,5 @@
 """`newsalign load`"""
 
-import sys
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -39,8 +38,7 @@ def load(
     WordPress export. If it is interrupted, run it again.
     """
     from producers.files.inputs import open_files
-    from producers.outcomes import DeadLetter
-    from worker.commands.progress import exit_with_summary, progress_bars
+    from worker.commands.progress import count_outcome, exit_with_summary, progress_bars
     from worker.folder.data_folder import DataFolder
 
     outcomes: Counter[str] = Counter()
@@ -50,8 +48,6 @@ def load(
         closing(DataFolder(data, models)) as folder,
     ):
         for output in folder.load(event for file in files for event in file.events()):
-            outcomes[output.outcome] += 1
-            if isinstance(output, DeadLetter):
-                print(output, file=sys.stderr)
+            count_outcome(outcomes, output)
 
     exit_with_summary(outcomes)

@@ -1,6 +1,5 @@
 """`newsalign produce`"""
 
-import sys
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -45,8 +44,7 @@ def produce(
     alone holds comments, unless it is a WordPress export.
     """
     from producers.files.inputs import open_files
-    from producers.outcomes import DeadLetter
-    from worker.commands.progress import exit_with_summary, progress_bars
+    from worker.commands.progress import count_outcome, exit_with_summary, progress_bars
     from worker.kafka.client.publisher import open_publisher
     from worker.kafka.client.topics import create_missing
     from worker.kafka.tools.produce import OutgoingRecord, merged, paced
@@ -64,8 +62,8 @@ def produce(
             for item in paced(merged(files, names), rate, speed):
                 if isinstance(item, OutgoingRecord):
                     publisher.send(*item)
-                elif isinstance(item, DeadLetter):
-                    print(item, file=sys.stderr)
-                counts["published" if isinstance(item, OutgoingRecord) else item.outcome] += 1
+                    counts["published"] += 1
+                else:
+                    count_outcome(counts, item)
 
     exit_with_summary(counts)

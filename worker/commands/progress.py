@@ -1,11 +1,14 @@
-"""How far a command is: bars on a terminal while it runs, and counts at its end."""
+"""Shows progress bars on a terminal while a command runs, and counts at its end."""
 
 import sys
 from collections import Counter
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+if TYPE_CHECKING:
+    from worker.engine.outputs import Output
 
 
 def progress_bars(*, hidden: bool = False) -> Progress:
@@ -22,8 +25,13 @@ def progress_bars(*, hidden: bool = False) -> Progress:
     )
 
 
+def count_outcome(outcomes: Counter[str], output: "Output") -> None:
+    outcomes[output.outcome] += 1
+    if output.outcome == "dead_letter":
+        print(output, file=sys.stderr)
+
+
 def exit_with_summary(outcomes: Counter[str]) -> NoReturn:
-    rejected = outcomes.pop("dead_letter", 0)
-    summary = [f"{outcome}: {count:,}" for outcome, count in outcomes.items()]
-    print(", ".join([*summary, f"rejected: {rejected:,}"]), file=sys.stderr)
-    sys.exit(1 if rejected else 0)
+    outcomes["rejected"] = outcomes.pop("dead_letter", 0)
+    print(", ".join(f"{name}: {count:,}" for name, count in outcomes.items()), file=sys.stderr)
+    sys.exit(1 if outcomes["rejected"] else 0)

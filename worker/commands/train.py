@@ -13,7 +13,7 @@ from worker.commands.options.settings import setting, settings_file
 
 @click.command()
 @click.argument("folders", nargs=-1, required=True, type=model_options.FOLDER)
-# Not a setting: the `output` of a settings file is where alignments go.
+# This is not a setting, because the `output` of a settings file is where alignments go.
 @click.option(
     "--output",
     "file",

@@ -24,12 +24,12 @@ JOINING = "joining, restoring or waiting for Kafka"
 
 
 class Health:
-    """Written by the loop, read by the server's threads."""
+    """The loop writes this state, and the HTTP server's threads read it."""
 
     def __init__(self) -> None:
         self.trouble: str | None = JOINING  # why the worker is not ready
         self.turned()
-        self._starting = True  # which may take a minute: only the watchdog limits it
+        self._starting = True  # starting may take a minute, so only the watchdog limits it
 
     def turned(self) -> None:
         self._starting = False
@@ -52,16 +52,16 @@ class Health:
 
 @contextmanager
 def watchdog(health: Health, seconds: float = FATAL_STALL_SECONDS) -> Iterator[None]:
-    """End the process if its loop stops coming round, so that a supervisor can start another."""
-    done, nap = threading.Event(), seconds / 10
+    """End the process if its loop stalls, so that a supervisor can start another."""
+    done, interval = threading.Event(), seconds / 10
 
     def watch() -> None:
-        # It counts its own naps, so a process that was frozen whole gets the time to recover.
-        naps = 0
-        while naps < 10:
-            if done.wait(nap):
+        # It counts intervals and not elapsed time, so a process that was suspended can recover.
+        stalled = 0
+        while stalled < 10:
+            if done.wait(interval):
                 return
-            naps = naps + 1 if health.idle_seconds >= nap else 0
+            stalled = stalled + 1 if health.idle_seconds >= interval else 0
         log.critical("The loop has not come round for %d s. Exiting; its stack follows.", seconds)
         faulthandler.dump_traceback()
         os._exit(1)

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from models.text.markup.tags import BLOCKS, UNSEEN
 
-DEEPEST_QUOTE = 3  # marks before a line. Two already say that it is a quote of a quote
+DEEPEST_QUOTE = 3  # more marks add nothing, since two already show a quote of a quote
 
 _NEVER_SHOWN = UNSEEN | {"head", "rp", "rt"}
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
@@ -30,7 +30,7 @@ _LONGEST_LABEL = 30  # characters in a footnote mark, or in the heading of a box
 def visible_text(html: str, *, keep_breaks: bool, mark_quotes: bool, only_story: bool) -> str:
     """With `only_story`, navigation, boxes of links and footnote marks are left out."""
     reader = (_StoryReader if only_story else _Reader)(keep_breaks, mark_quotes)
-    # A list, not recursion, as the tree may be deep. False stands for leaving the element.
+    # The tree may be too deep for recursion, so this keeps a stack. False marks an element's end.
     root = LexborHTMLParser(html).body
     waiting = [(root, True)] if root else []
     while waiting:
@@ -70,12 +70,12 @@ class _Reader:
         self._line_is_new = True
 
     def enter(self, node: LexborNode) -> None:
-        self._cross(node.tag, 1)
+        self._cross_tag(node.tag, 1)
         if node.tag == "br":
             self._break("\n")
 
     def leave(self, node: LexborNode) -> None:
-        self._cross(node.tag, -1)
+        self._cross_tag(node.tag, -1)
 
     def read(self, text: str) -> None:
         lines = text.split("\n") if self._keep_breaks or self._open["pre"] else [text]
@@ -87,7 +87,7 @@ class _Reader:
                 self.parts.append("> " * min(self._open["blockquote"], DEEPEST_QUOTE))
             self.parts.append(line.replace("\n", " "))
 
-    def _cross(self, tag: str | None, step: int) -> None:
+    def _cross_tag(self, tag: str | None, step: int) -> None:
         if tag in self._open:
             self._open[tag] += step
         if tag in BLOCKS:
@@ -100,9 +100,7 @@ class _Reader:
         self._line_is_new = True
 
 
-class _Tally(NamedTuple):
-    """How much has been read so far."""
-
+class _Position(NamedTuple):
     parts: int
     unlinked_parts: int
     characters: int
@@ -112,18 +110,18 @@ class _Tally(NamedTuple):
 
 
 class _StoryReader(_Reader):
-    """Judges each element on leaving it, and takes back the text of those that are not story."""
+    """Checks each element at its end, and removes its text if it is not part of the story."""
 
     def __init__(self, keep_breaks: bool, mark_quotes: bool) -> None:
         super().__init__(keep_breaks, mark_quotes)
-        self._entered: list[_Tally] = []
+        self._entered: list[_Position] = []
         self._unlinked: list[str] = []
         self._characters = self._linked = self._links = self._sentence_ends = self._in_links = 0
-        self._heading: tuple[_Tally, int] | None = None  # the last short one: its start and end
+        self._heading: tuple[_Position, int] | None = None  # the last short one: its start and end
 
     def enter(self, node: LexborNode) -> None:
         self._entered.append(
-            _Tally(
+            _Position(
                 len(self.parts), len(self._unlinked), self._characters, self._linked, self._links,
                 self._sentence_ends,
             )
@@ -157,7 +155,7 @@ class _StoryReader(_Reader):
             self._heading = start, self._characters
         super().leave(node)
 
-    def _is_footnote_mark(self, node: LexborNode, start: _Tally) -> bool:
+    def _is_footnote_mark(self, node: LexborNode, start: _Position) -> bool:
         mark = "".join(self.parts[start.parts :][:9]).strip()
         if not _FOOTNOTE.fullmatch(mark):
             return False
@@ -168,8 +166,8 @@ class _StoryReader(_Reader):
         is_linked = self._in_links or self._links > start.links
         return bool(is_linked) or not (before.isalnum() and mark.isalnum())
 
-    def _is_box(self, node: LexborNode, start: _Tally) -> bool:
-        """Whether the element is navigation, or links to other stories."""
+    def _is_box(self, node: LexborNode, start: _Position) -> bool:
+        """Tell if the element is navigation, or links to other stories."""
         attributes = node.attributes
         if node.tag == "nav" or attributes.get("role") in ("navigation", "menu", "search"):
             return True

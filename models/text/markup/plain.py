@@ -19,7 +19,7 @@ _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff]
 _BLANK_LINES = re.compile(r"\n{3,}")
 # Normalising takes quadratic time in a run of marks. Unicode's stream-safe format allows 30.
 _SPARE_MARKS = regex.compile(r"(\p{M}{30})\p{M}*+")
-_SHORT = 1000  # characters: too few for that to matter
+_SHORT = 1000  # a text with fewer characters than this is always quick to normalise
 _BBCODE_QUOTE = re.compile(r"\[(/?)quote(?:[= ][^\[\]\n]{0,200}+)?\]", re.IGNORECASE)
 
 _MARKDOWN = re.compile(
@@ -97,7 +97,7 @@ def _read_html(
 
 
 def _story(source: str, tags: set[str]) -> str:
-    """A post that is nothing but links keeps them."""
+    """Return the story's text. A post that is nothing but links keeps them."""
     return _read_html(source, tags, only_story=True).strip() or _read_html(source, tags)
 
 
@@ -133,5 +133,5 @@ def _without_shortcodes(text: str) -> str:
 def _markdown() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    # HTML and entities have been read already. The time grows with the nesting allowed.
+    # HTML and entities have been read already. Nesting is limited because it makes rendering slow.
     return MarkdownIt("js-default", {"maxNesting": 8, "breaks": True}).disable("entity")

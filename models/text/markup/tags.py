@@ -1,4 +1,4 @@
-"""Telling HTML's tags from text that has angle brackets, which a parser would take for tags."""
+"""Tells HTML's tags from other text in angle brackets, which a parser would take for tags."""
 
 import re
 
@@ -20,7 +20,7 @@ _INLINE = frozenset(
     rt ruby samp span spoiler sub sup td th time var o:p""".split()  # noqa: SIM905
 )
 _ELEMENTS = BLOCKS | UNSEEN | _VOID | _FORMATTING | _INLINE
-_DEEPEST = 500  # open elements. A parser's time for each tag grows with their number
+_DEEPEST = 500  # a parser's time for each tag grows with the number of open elements
 
 # A whole tag or comment, or else a lone "<". Capping the attributes keeps the scan linear.
 _ANGLE = re.compile(
@@ -44,7 +44,7 @@ def tag_names(source: str) -> set[str]:
 
 
 def as_html(source: str) -> list[str]:
-    """The source with each "<" that is text escaped; in several parts if it is nested too deep.
+    """Escape each "<" that is text, and split the source if it is nested too deep.
 
     A <script> or <title> that is never closed is someone talking about one. As markup, it would
     hide all that follows.
@@ -63,7 +63,7 @@ def as_html(source: str) -> list[str]:
         elif name == "!":
             tag = ""
         else:
-            if name in _FORMATTING or name not in _ELEMENTS:  # as elements with no rules
+            if name in _FORMATTING or name not in _ELEMENTS:  # x- disables the parser's rules
                 tag = f"<{angle['slash']}x-{tag[angle.start('name') - angle.start() :]}"
             if not angle["slash"] and name not in _VOID:
                 unclosed.append(name)

@@ -1,11 +1,11 @@
-"""Which full stops end no sentence. The lists are yasbd's, for the languages that it has."""
+"""Tells the full stops that end no sentence, by yasbd's lists for the languages that it has."""
 
 import functools
 from dataclasses import dataclass
 
 import regex
 
-# What the lists lack.
+# yasbd's lists lack these titles.
 _MORE_TITLES = {
     "bs": "проф др", "cs": "JUDr MUDr PhDr RNDr", "es": "avda", "sk": "JUDr MUDr PhDr RNDr",
     "hi": "ए बी सी डी ई एफ जी एच आई जे के एल एम एन ओ पी आर एस टी यू वी",
@@ -24,14 +24,14 @@ _NO_VOWEL = regex.compile(r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,3}|EE")  # an
 
 @dataclass(frozen=True)
 class Abbreviations:
-    titles: frozenset[str]  # as they are written. They stand before a name
+    titles: frozenset[str]  # these stand before a name, and their case matters
     others: frozenset[str]
     before_numbers: frozenset[str]
     starters: frozenset[str]  # words that, with a capital, nearly always start a sentence
     has_ordinals: bool
 
     def continues(self, word: str, following: str, *, after_number: bool) -> bool:
-        """Whether the sentence goes on past the full stop between `word` and `following`."""
+        """Tell if the sentence goes on past the full stop between `word` and `following`."""
         lower = word.lower()
         if following[:1].isdigit() and lower in self.before_numbers:
             return True

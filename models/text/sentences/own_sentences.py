@@ -20,7 +20,7 @@ def own_sentences(comment: str, language: str) -> list[str]:
 
 
 class SeenSentences:
-    """Tells unmarked quotes and copies, which begin or end as an earlier sentence does."""
+    """Recognises unmarked quotes and copies, which begin or end as an earlier sentence does."""
 
     def __init__(self, sentences: Iterable[str]) -> None:
         self._ends: set[bytes] = set()
@@ -28,7 +28,7 @@ class SeenSentences:
             self.add(sentence)
 
     def add(self, sentence: str) -> bool:
-        """Returns whether it is new."""
+        """Remember the sentence, and return whether it is new."""
         letters = _NOT_LETTERS.sub("", sentence).lower().encode()
         ends = letters[:_QUOTED], letters[-_QUOTED:]
         is_new = self._ends.isdisjoint(ends)

@@ -39,8 +39,8 @@ _RUNS_ON = regex.compile(r"(?r)(?:[,，、]|[ ](?:the|an?|of|and|to|for|with|by|
 _WIDE = regex.compile(rf"[{_CJK}\p{{Hangul}}]")
 _MID_SENTENCE = regex.compile(r"\n\p{Ll}{2}|(?:,| \p{Ll}{1,2})\n|(?:[.!?।؟] |。)[^\n.!?।؟。]++\n")
 _NARROWEST, _WIDEST = 40, 132  # columns at which text is commonly wrapped
-_LONG_HEADING = 60  # columns: of two narrower lines, the first is likelier a heading
-_FULL = 0.9  # of the longest line: a line is full if the next word would take it past this
+_LONG_HEADING = 60  # of two lines narrower than this, the first is likelier a heading
+_FULL = 0.9  # a line is full if the next word would take it past this share of the longest
 
 
 def split_sentences(text: str, language: str) -> list[tuple[int, str]]:
@@ -63,7 +63,7 @@ def _sentences(line: str, rules: Abbreviations) -> Iterator[str]:
 
 
 def _is_end(end: regex.Match[str], start: int, rules: Abbreviations) -> bool:
-    """Whether the sentence that began at `start` ends at this mark."""
+    """Tell if the sentence that began at `start` ends at this mark."""
     line, stop, after = end.string, end["stop"], end.end()
     if _GOES_ON.match(line, after):
         return False
@@ -71,7 +71,7 @@ def _is_end(end: regex.Match[str], start: int, rules: Abbreviations) -> bool:
         if stop[-1] in ".．…":
             return stop == "．" and bool(_UNSPACED.match(line, after))
         return stop[-1] not in "!?;" or bool(_UNSPACED.match(line, after))
-    # Lower case starts a sentence only for a writer who started this one so.
+    # The next sentence may start in lower case only if this one did.
     if _LOWER_CASE.match(line, after) and (end["closers"] or not _LOWER_CASE.match(line, start)):
         return False
     before, following = (

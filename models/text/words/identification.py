@@ -10,12 +10,12 @@ from models.text.words.prose import prose
 
 UNKNOWN = "und"
 
-_SAMPLE = 2000  # characters: more does not change the answer, and takes longer
-_SHORT = 200  # letters: below this, py3langid's first choice needs support
-_SURE = 0.9  # a probability from py3langid that needs none
+_SAMPLE = 2000  # more characters do not change the answer, and take longer
+_SHORT = 200  # with fewer letters, py3langid's first choice is checked against word lists
+_SURE = 0.9  # a choice with this probability is not checked
 _LIKELY = 0.3
 _CANDIDATES = 4
-_ODDS = 30  # by which a short text's words must favour one language over the next
+_ODDS = 30  # a short text's words must favour one language over the next by this factor
 _UNLISTED, _UNKNOWN_WORD = 1e-7, 1e-6  # a word's share if a list lacks it, and if there is no list
 _WORDFREQ_CODES = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
 
@@ -50,7 +50,7 @@ def base_language(tag: str) -> str:
 
 def word_frequencies(code: str) -> dict[str, float]:
     """Each word's share of all that is written in the language, commonest first, if known."""
-    import wordfreq  # takes a third of a second, which commands that only parse never pay
+    import wordfreq  # imported late, since it takes a third of a second
 
     code = _WORDFREQ_CODES.get(code, code)
     known = code in wordfreq.available_languages("small")
@@ -75,7 +75,7 @@ def _by_characters(han: str) -> str:
 
 
 def _by_words(words: list[str], ranked: list[tuple[str, float]]) -> str:
-    """The language in which these words are far likelier than in the other candidates."""
+    """Return the language in which these words are far likelier than in the other candidates."""
     if ranked[0][1] > _LIKELY and not word_frequencies(ranked[0][0]):
         return UNKNOWN  # a neighbour's list would win unopposed, as Dutch does for Afrikaans
     scores = {
@@ -90,7 +90,7 @@ def _by_words(words: list[str], ranked: list[tuple[str, float]]) -> str:
 
 @functools.cache
 def _identifier() -> Any:
-    # It takes a second and 100 MB, which feeds that name the language never pay.
+    # This takes a second and 100 MB, so it is loaded only for a record that names no language.
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

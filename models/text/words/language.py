@@ -59,14 +59,14 @@ class Language:
         return list(join_syllables(text, spans)) if self.code == "vi" else spans
 
     def words(self, text: str) -> list[str]:
-        """What is matched: every word as it is written, or in Vietnamese every syllable."""
+        """Return the units that are matched: words as they are written, or Vietnamese syllables."""
         return [word for chunk in self.readable(text).split() for word in self.split(chunk)]
 
     def readable(self, text: str) -> str:
         """The text without what is not words, and with each hashtag followed by its words."""
         text = prose(text)
         if "#" in text:
-            text = _HASHTAG.sub(self._spelt_out, text)
+            text = _HASHTAG.sub(self._expand_hashtag, text)
         return with_accents(text) if self.code == "vi" else text
 
     def split(self, chunk: str) -> list[str]:
@@ -79,7 +79,7 @@ class Language:
     def is_stop_word(self, word: str) -> bool:
         if self.code == "ja" and _JAPANESE_ENDING.fullmatch(word):
             return True
-        return self._meant(word) in self._stop_words
+        return self._with_accents(word) in self._stop_words
 
     def frequency(self, word: str) -> float:
         """The word's share of all the words written in the language, whatever its accents."""
@@ -97,7 +97,7 @@ class Language:
         )
 
     def stem(self, word: str) -> str:
-        """What the word's forms share, whatever their case, accents or script."""
+        """Return the stem that the word's forms share, whatever their case, accents or script."""
         # A stemmer needs the accents, so every spelling is given the same ones first.
         word = fold(word, self.code)
         bare = without_accents(word, self.code)
@@ -105,20 +105,20 @@ class Language:
         return without_accents(self._stemmer.stemWord(word) if self._stemmer else word, self.code)
 
     def pieces(self, word: str, stem: str) -> list[str]:
-        """What the word may share with related words that have another stem."""
+        """Return the pieces that the word may share with related words that have another stem."""
         if _HAN.match(stem):
             return _HAN.findall(stem)
         if "가" <= stem[:1] <= "힣":
             return [stem[start : start + 2] for start in range(max(len(stem) - 1, 1))]
         if self.code == "vi":  # only accents tell its syllables apart, and a stem has none
-            return [self._meant(word)]
+            return [self._with_accents(word)]
         return [stem[:PREFIX]]
 
     def parts(self, word: str) -> tuple[str, ...]:
         """The words that make up a compound; none for any other word."""
-        return split_compound(self._root(self._meant(word)), self.code, self._frequencies)
+        return split_compound(self._root(self._with_accents(word)), self.code, self._frequencies)
 
-    def _meant(self, word: str) -> str:
+    def _with_accents(self, word: str) -> str:
         word = fold(word, self.code)
         return self._accented.get(word, word)
 
@@ -128,7 +128,7 @@ class Language:
     def _root(self, word: str) -> str:
         return without_affixes(word, self.code, self._frequencies)
 
-    def _spelt_out(self, hashtag: regex.Match[str]) -> str:
+    def _expand_hashtag(self, hashtag: regex.Match[str]) -> str:
         words = split_hashtag(hashtag[1], self._frequencies)
         return " ".join([hashtag[1], *words]) if len(words) > 1 else hashtag[1]
 

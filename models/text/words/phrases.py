@@ -40,8 +40,8 @@ class Word(msgspec.Struct, frozen=True, gc=False):
     length: int  # without a possessive ending
     stems: tuple[str, ...]  # it has several if it has parts
     specificity: float
-    is_filler: bool  # a stop word, or one as empty
-    is_noun: bool  # as far as can be told
+    is_filler: bool  # it is a stop word, or says as little as one
+    is_noun: bool  # this is a guess, since there is no tagger
     is_name: bool
     precedes_noun: bool
 
@@ -109,7 +109,7 @@ def _phrases_of(run: list[tuple[int, Word]], sentence: str, introduced: bool) ->
 
 
 def _continues(edge: Word, neighbour: Word) -> bool:
-    """A name goes on only into a name, and another word into any noun."""
+    """A name is continued only by a name, and any other word by any noun."""
     return neighbour.is_name if edge.is_name else neighbour.is_noun
 
 
@@ -171,5 +171,5 @@ def _read_word(text: str, language: Language, opens_sentence: bool) -> Word:
 
 @functools.lru_cache(maxsize=64)
 def _fillers(code: str) -> frozenset[str]:
-    """The whole stop list. The models keep its rarer words, such as "maybe", which name nothing."""
+    """Return the whole stop list, with the rarer words such as "maybe" that the models keep."""
     return frozenset(stopwordsiso.stopwords(code))

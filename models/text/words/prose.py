@@ -1,4 +1,4 @@
-"""Telling what a writer says from the links, @names and emoji codes among it."""
+"""Separates what a writer says from the links, @names and emoji codes among it."""
 
 import re
 
@@ -26,7 +26,7 @@ _READABLE = regex.compile(r"[\p{L}\p{N}]")
 
 
 def prose(text: str) -> str:
-    """The text with spaces in the place of whatever is not words, so that positions hold."""
+    """Replace whatever is not words with spaces, so that positions in the text stay the same."""
     if "]" in text:
         text = _BRACKETED.sub(blank, text)
     if "://" in text or "www." in text or "WWW." in text:
@@ -43,7 +43,7 @@ def blank(match: re.Match[str] | regex.Match[str]) -> str:
 
 
 def has_words(text: str) -> bool:
-    """Whether there is anything to read besides links, @names, emoji and punctuation."""
+    """Tell if there is anything to read besides links, @names, emoji and punctuation."""
     if text[:2].isalnum() and not text[:4].lower().startswith(("http", "www.")):  # the usual case
         return True
     return _READABLE.search(prose(text)) is not None

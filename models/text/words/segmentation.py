@@ -10,7 +10,7 @@ from models.text.words.spelling import simplified
 
 Span = tuple[int, int]
 
-LONGEST_WORD = 40  # characters: beyond this lie hashes and keys, which no reader repeats
+LONGEST_WORD = 40  # longer runs of characters are hashes and keys, which no reader repeats
 _LONGEST_RUN = 1000  # characters that a segmenter reads at once
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -22,7 +22,7 @@ _WORD = regex.compile(
         |['’](?=\p{{L}})|(?<=\d)[.,](?=\d)|(?<=\p{{Hebrew}})[״׳](?=\p{{Hebrew}}))*+""",
     regex.VERBOSE | regex.V1,
 )
-# The same for text in Latin letters with no combining marks, which `re` reads four times as fast.
+# Latin text with no combining marks has its own pattern, since `re` reads it four times as fast.
 _NOT_LATIN = re.compile("[^\0-\xab\xc0-\u024f\u2010-\u2027]")
 _LATIN_WORD = re.compile(r"[^\W_]++(?:(?:['’](?=[^\W\d_])|(?<=\d)[.,](?=\d))[^\W_]++)*+")
 _ELISION = regex.compile(

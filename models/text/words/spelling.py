@@ -32,7 +32,7 @@ def fold(word: str, code: str) -> str:
 
     word = unicodedata.normalize("NFKC", _IGNORED.sub("", word)).lower()
     word = word.replace("’", "'").replace("i\u0307", "i")  # the second is left by Turkish İ
-    # It takes a tag too, whatever its annotation says.
+    # wordfreq accepts a language tag here, although its annotation says otherwise.
     word = preprocess_text(word, "sr" if code in SERBO_CROATIAN else code)  # type: ignore[arg-type]
     return simplified(word) if code in ("zh", "und") else word.translate(_KEYBOARDS.get(code, {}))
 

@@ -19,7 +19,7 @@ _GAP = regex.compile(r"(\W+)")
 
 
 def join_syllables(text: str, syllables: list[Span]) -> Iterator[Span]:
-    """Whole words: each is the longest run that is in the word list, or is a name."""
+    """Yield whole words. Each is the longest run that is in the word list, or is a name."""
     first = 0
     while first < len(syllables):
         start = syllables[first][0]
@@ -33,7 +33,7 @@ def join_syllables(text: str, syllables: list[Span]) -> Iterator[Span]:
 
 
 def with_accents(text: str) -> str:
-    """A text that was typed with no accents, with those of its two-syllable words put back."""
+    """Restore the accents of two-syllable words in a text that was typed with none."""
     if _ACCENTED.search(text):
         return text
     parts, pairs, at = _GAP.split(text.lower()), _accented_pairs(), 0
@@ -46,12 +46,12 @@ def with_accents(text: str) -> str:
 
 
 def _tone_last(words: str) -> str:
-    """One form for the two customs of placing a tone mark, as in "hòa" and "hoà"."""
+    """Give one form to the two customs of placing a tone mark, as in "hòa" and "hoà"."""
     return _TONE.sub(r"\2\1", unicodedata.normalize("NFD", words))
 
 
 def _word_list() -> str:
-    """pyvi's, a word to a line. Its own segmenter is a pickle, so it is not loaded."""
+    """Read pyvi's word list. Its segmenter is a pickle, so that is not loaded."""
     return (resources.files("pyvi") / "models" / "words.txt").read_text("utf-8").lower()
 
 
@@ -62,7 +62,7 @@ def _known_words() -> frozenset[str]:
 
 @functools.cache
 def _accented_pairs() -> dict[str, str]:
-    """Of the words that are typed alike, the one with the commonest syllables."""
+    """Map each spelling without accents to the word with the commonest syllables."""
     frequencies = word_frequencies("vi")
     pairs = [word for word in _word_list().splitlines() if word.count(" ") == 1]
     pairs.sort(key=lambda word: math.prod(frequencies.get(part, 0) for part in word.split()))

@@ -64,7 +64,7 @@ def split_compound(word: str, code: str, frequencies: Frequencies) -> tuple[str,
 
 
 def split_hashtag(tag: str, frequencies: Frequencies) -> list[str]:
-    """Its words: by its capitals, or else the likeliest run of listed words, if there is one."""
+    """Split a hashtag at its capitals, or else into the likeliest run of listed words, if any."""
     if len(parts := _CAMEL_CASE.split(tag)) > 1:
         return parts
     tag = tag.lower()

@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     from producers.parsing.mapping import InputFormat
 
 INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+_ADDRESS = r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/[!-~]*)?"
 
 
 def _paths(context: click.Context, parameter: click.Parameter, value: Any) -> Paths:
-    """A table of the settings file, or the inside of one from a flag or a variable."""
+    """Read paths from a table in the settings file, or from an inline table without its braces."""
     if value is None:
         return {}
     from producers.parsing.field_paths import ARTICLE_FIELDS, COMMENT_FIELDS, FieldPath
@@ -52,15 +53,13 @@ def _encoding(context: click.Context, parameter: click.Parameter, name: str) -> 
 
 
 def _address(context: click.Context, parameter: click.Parameter, url: str | None) -> str | None:
-    if url and not re.fullmatch(
-        r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/[!-~]*)?", url
-    ):
+    if url and not re.fullmatch(_ADDRESS, url):
         raise click.BadParameter("write it as https://example.com, with no name or password in it")
     return url
 
 
 def _names(context: click.Context, parameter: click.Parameter, value: Any) -> tuple[str, ...]:
-    """A list of the settings file, or names with commas between."""
+    """Read names from a list in the settings file, or from a string with commas between them."""
     given = value if isinstance(value, list) else str(value or "").split(",")
     names = tuple(dict.fromkeys(filter(None, (str(name).strip() for name in given))))
     if len(names) > limits.KEPT_FIELDS:
@@ -68,6 +67,7 @@ def _names(context: click.Context, parameter: click.Parameter, value: Any) -> tu
     return names
 
 
+_fields = partial(setting, type=click.UNPROCESSED, metavar="TABLE", callback=_paths)
 _MAPPING = (
     setting(
         "--preset",
@@ -80,20 +80,11 @@ _MAPPING = (
         type=click.Choice(list(PRESETS)),
         help="The system that the articles come from, if it is another.",
     ),
-    setting(
+    _fields(
         "--article-fields",
-        type=click.UNPROCESSED,
-        metavar="TABLE",
-        callback=_paths,
         help="""JMESPath to each field of an article: 'id = "slug", text = "body.html"'.""",
     ),
-    setting(
-        "--comment-fields",
-        type=click.UNPROCESSED,
-        metavar="TABLE",
-        callback=_paths,
-        help="The same for a comment.",
-    ),
+    _fields("--comment-fields", help="The same for a comment."),
     setting("--join-by-url", is_flag=True, help="Make each article's normalised URL its id."),
     setting(
         "--site",

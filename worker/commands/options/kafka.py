@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def topic_name(context: click.Context, parameter: click.Parameter, name: str) -> str:
-    """Kafka's rule for names. It also keeps an app id from leaving the state folder."""
+    """Apply Kafka's rule for names, which also keeps an app id inside the state folder."""
     if not re.fullmatch(r"\w[\w.-]{0,199}", name, re.ASCII):
         raise click.BadParameter("use up to 200 letters, digits, dots, hyphens and underscores")
     return name
@@ -127,7 +127,7 @@ def cluster_options(
 
 
 def _login(mechanism: str, sasl: dict[str, Any]) -> dict[str, object]:
-    """kafka-python's options. Each setting that is used is taken out of `sasl`."""
+    """Return kafka-python's options, and remove each setting that is used from `sasl`."""
     from worker.kafka.client import logins
 
     options: dict[str, object] = {}

@@ -13,7 +13,7 @@ from worker.commands.options.settings import bundle, setting
 
 
 class JsonFormatter(logging.Formatter):
-    """One object to a line, tracebacks included."""
+    """Writes each record as one line of JSON, tracebacks included."""
 
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
@@ -52,7 +52,7 @@ def log_options(log_format: str) -> None:
 
 @contextmanager
 def _logging_failure() -> Iterator[None]:
-    """What ends the command is a line of the log too, not a bare message or a traceback."""
+    """Write the error that ends the command to the log, not as a bare message or a traceback."""
     try:
         yield
     except (click.ClickException, click.exceptions.Exit, click.Abort, UsageError):

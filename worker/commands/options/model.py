@@ -85,7 +85,7 @@ def _models(
 
 
 model_options = bundle("models", *_model_settings(_weights(type=FILE)))(_models)
-# For a command that may need no models, and may share its settings with one that has the file.
+# `serve` may need no models, so its weights file need not exist until they are loaded.
 lazy_model_options = bundle("load_models", *_model_settings(_weights(type=Path)))(
     lambda **settings: partial(_models, **settings)
 )
