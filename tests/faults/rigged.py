@@ -16,7 +16,8 @@ from pathlib import Path
 
 from worker.cli import main
 from worker.kafka.client import stalls, transactions
-from worker.kafka.client.transactions import Producer, TransactionWriter
+from worker.kafka.client.internals import Producer
+from worker.kafka.client.transactions import TransactionWriter
 from worker.kafka.live.cluster_monitor import Lookout
 from worker.kafka.live.inbox import Inbox
 from worker.kafka.live.shards import Shard, Shards

@@ -1,16 +1,15 @@
 """How to reach Kafka. Every client is made here."""
 
 import time
-from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka.errors import KafkaError
-from kafka.net.compat import KafkaNetClient
 
 from producers.errors import FatalError
-from worker.kafka.client.failures import LOGIN, raise_if_lasting
+from worker.kafka.client.failures import LOGIN
+from worker.kafka.client.internals import connection_error
 from worker.kafka.client.tuning import Tuning
 
 _CONNECT_MS = 10_000
@@ -42,17 +41,8 @@ class Cluster:
         )
 
     def connection_error(self) -> Exception | None:
-        """Why no bootstrap server takes a connection, if none does. A refusal is fatal.
-
-        kafka-python's clients retry a wrong password or certificate, and report only a timeout.
-        """
-        error = None
-        with closing(KafkaNetClient(**self._options(KafkaAdminClient))) as client:
-            for broker in client.cluster.bootstrap_brokers():
-                if not (error := _connect(client, broker.node_id)):
-                    break
-                raise_if_lasting(error)
-        return error
+        """Return the error if no bootstrap server can be reached. A refusal raises FatalError."""
+        return connection_error(self._options(KafkaAdminClient), _CONNECT_MS)
 
     def consumer(self, **options: Any) -> KafkaConsumer:
         """A consumer of committed records, as bytes, that commits nothing by itself."""
@@ -86,12 +76,3 @@ class Cluster:
         ours = {"client_id": "newsalign", "bootstrap_timeout_ms": _CONNECT_MS, **(defaults or {})}
         tuning = {name: value for name, value in self.tuning.items() if name in kind.DEFAULT_CONFIG}
         return {"bootstrap_servers": servers, **ours, **tuning, **self.security}
-
-
-def _connect(client: KafkaNetClient, node_id: str) -> Exception | None:
-    connection = client._manager.get_connection(
-        node_id, timeout_ms=_CONNECT_MS, refresh_metadata_on_err=False
-    )
-    outcome = connection.init_future
-    client._net.poll(timeout_ms=_CONNECT_MS, future=outcome)
-    return None if outcome.succeeded() else outcome.exception or TimeoutError("timed out")

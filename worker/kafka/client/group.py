@@ -14,6 +14,7 @@ from producers.errors import FatalError
 from producers.parsing.mapping import InputFormat
 from worker.engine.expiry import Retention
 from worker.engine.model_cache import ModelCache
+from worker.kafka.client.internals import forget_coordinators
 from worker.kafka.client.topics import TopicNames
 
 GroupSettings = dict[str, str]  # by the words that a message uses for each
@@ -23,7 +24,7 @@ def committed_offsets(
     admin: KafkaAdminClient, group: str
 ) -> dict[TopicPartition, OffsetAndMetadata]:
     """Without waiting for open transactions."""
-    _forget_coordinators(admin)
+    forget_coordinators(admin)
     return dict(admin.list_group_offsets(group)[group])
 
 
@@ -68,7 +69,7 @@ class Agreement(RangePartitionAssignor):  # type: ignore[misc]
         """Give way to the workers that were here first. False until the group has settled."""
         if not self._own:
             return True
-        _forget_coordinators(self._admin)
+        forget_coordinators(self._admin)
         group = self._admin.describe_groups([self._group])[self._group]
         if group["error"]:
             raise KafkaError(group["error"])
@@ -97,8 +98,3 @@ class Agreement(RangePartitionAssignor):  # type: ignore[misc]
                 f"{'; '.join(differences)}. To change them, stop every worker first, "
                 "or pass --allow-mixed-settings while you replace the workers one by one."
             )
-
-
-def _forget_coordinators(admin: KafkaAdminClient) -> None:
-    """kafka-python would go on asking a broker that is no longer the group's coordinator."""
-    admin._manager.cluster._coordinators.clear()

@@ -13,11 +13,10 @@ from urllib.request import Request, urlopen
 
 import msgspec
 from kafka.errors import KafkaConnectionError, SaslAuthenticationFailedError
-from kafka.net.sasl import register_sasl_mechanism
-from kafka.net.sasl.msk import AwsMskIamClient, SaslMechanismAwsMskIam
 from kafka.net.sasl.oauth import AbstractTokenProvider
 
 from producers.errors import UsageError
+from worker.kafka.client.internals import register_msk_iam
 
 _TOKEN_WAIT_SECONDS = 5
 
@@ -104,15 +103,4 @@ def aws_credentials() -> dict[str, str | None]:
     return required | {"token": variable("AWS_SESSION_TOKEN")}
 
 
-class _MskIam(SaslMechanismAwsMskIam):  # type: ignore[misc]
-    """kafka-python's own would have botocore search for credentials, on other hosts too."""
-
-    def __init__(self, host: str, **_: object) -> None:
-        self.host = host
-        self._auth, self._is_done, self._is_authenticated = None, False, False
-
-    def _build_client(self) -> AwsMskIamClient:
-        return AwsMskIamClient(self.host, **aws_credentials())
-
-
-register_sasl_mechanism("AWS_MSK_IAM", _MskIam, overwrite=True)
+register_msk_iam(aws_credentials)

@@ -10,7 +10,7 @@ from kafka.errors import KafkaError
 from producers.errors import FatalError
 from producers.events import Origin
 from worker.kafka.client.cluster import Cluster
-from worker.kafka.client.transactions import Message
+from worker.kafka.client.messages import Message
 
 # The producer's own queue has no bound.
 _IN_FLIGHT_RECORDS = 2000

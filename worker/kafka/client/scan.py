@@ -12,12 +12,16 @@ from producers.errors import FatalError
 from worker.kafka.client.cluster import Cluster
 from worker.kafka.client.failures import raise_if_lasting
 from worker.kafka.client.group import committed_offsets
-from worker.kafka.client.topics import describe
+from worker.kafka.client.topics import describe, partitions_of
 
 Spans = dict[TopicPartition, range]  # of offsets
 
 _POLL_MS = 200
 _PATIENCE_SECONDS = 60
+
+
+def remaining(spans: Spans, reached: dict[TopicPartition, int]) -> Spans:
+    return {p: range(max(span.start, reached.get(p, 0)), span.stop) for p, span in spans.items()}
 
 
 class Scanner:
@@ -29,7 +33,7 @@ class Scanner:
         """What each partition holds now, up to any open transaction. `flag` named the topic."""
         if not (found := describe(self.admin, [topic])):
             raise FatalError(f"The topic {topic} does not exist. Check {flag}.")
-        partitions = [TopicPartition(topic, n) for n in range(len(found[topic]["partitions"]))]
+        partitions = partitions_of(found)
         starts = self._consumer.beginning_offsets(partitions)
         ends = self._consumer.end_offsets(partitions)
         return {partition: range(starts[partition], ends[partition]) for partition in partitions}

@@ -15,7 +15,7 @@ DAY_MS = 86_400_000
 MESSAGE_BYTES = 2**20  # the most that the producer sends at once, unless it is tuned
 _KEEPING = ("cleanup.policy", "retention.ms", "retention.bytes")
 # Some services refuse these. Without them no record is lost, but deleted text may stay longer.
-DISPENSABLE = {"segment.ms", "max.compaction.lag.ms", "delete.retention.ms", "max.message.bytes"}
+OPTIONAL = {"segment.ms", "max.compaction.lag.ms", "delete.retention.ms", "max.message.bytes"}
 
 _ALL = {"max.message.bytes": MESSAGE_BYTES + 12}  # Kafka's default, which a broker may lower
 COMPACTED = _ALL | {

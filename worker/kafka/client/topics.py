@@ -18,14 +18,7 @@ from kafka.errors import (
 from producers.errors import FatalError
 from worker.kafka.client import topic_settings
 from worker.kafka.client.failures import raise_if_lasting
-from worker.kafka.client.topic_settings import (
-    COMPACTED,
-    DEAD_LETTERS,
-    DISPENSABLE,
-    MESSAGE_BYTES,
-    UNEXPIRING,
-    Settings,
-)
+from worker.kafka.client.topic_settings import MESSAGE_BYTES, Settings
 
 log = logging.getLogger(__name__)
 
@@ -71,11 +64,11 @@ class TopicLayout:
 def own_topics(names: TopicNames, partitions: int, replicas: int | None) -> Specs:
     """The worker's topics, as it would create them."""
     settings = {
-        names.events: UNEXPIRING,
-        names.state: COMPACTED,
-        names.alignments: COMPACTED,
-        names.topics: COMPACTED,
-        names.dead_letters: DEAD_LETTERS,
+        names.events: topic_settings.UNEXPIRING,
+        names.state: topic_settings.COMPACTED,
+        names.alignments: topic_settings.COMPACTED,
+        names.topics: topic_settings.COMPACTED,
+        names.dead_letters: topic_settings.DEAD_LETTERS,
     }
     return {
         topic: {
@@ -131,7 +124,7 @@ def _without_refused(spec: dict[str, Any], answer: dict[str, Any]) -> dict[str, 
     """Drop the dispensable settings that the refusal names, or all of them if it names none."""
     error, configs = for_code(answer["error_code"]), spec.get("configs", {})
     cause = answer["error_message"] or error.__name__
-    dispensable = DISPENSABLE & configs.keys()
+    dispensable = topic_settings.OPTIONAL & configs.keys()
     if error not in _REFUSALS or not dispensable:
         raise FatalError(f"Cannot create topic {answer['name']}: {cause}")
     refused = {name for name in dispensable if name in cause} or dispensable

@@ -1,104 +1,16 @@
 """Writing a batch to Kafka, all or nothing."""
 
-import time
 import uuid
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
-from kafka import ConsumerGroupMetadata, KafkaProducer, OffsetAndMetadata, TopicPartition
-from kafka.errors import CommitFailedError, KafkaTimeoutError
-from kafka.partitioner.default import murmur2
-from kafka.producer.future import FutureRecordMetadata
-from kafka.producer.producer_batch import ProducerBatch
-from kafka.record.memory_records import MemoryRecordsBuilder
+from kafka import ConsumerGroupMetadata, OffsetAndMetadata, TopicPartition
+from kafka.errors import CommitFailedError
 
 from worker.kafka.client.cluster import Cluster
+from worker.kafka.client.internals import Producer
+from worker.kafka.client.messages import Message
 from worker.kafka.client.topics import TopicLayout
-
-
-class Message(NamedTuple):
-    topic: str
-    key: bytes | None
-    value: bytes | None
-    partition: int | None = None
-    headers: list[tuple[str, bytes]] | None = None
-
-
-def partition_of(key: bytes, partitions: int) -> int:
-    """As Java's producer chooses. Stored state depends on this, so it can never change."""
-    return int(murmur2(key) & 0x7FFFFFFF) % partitions
-
-
-class Producer(KafkaProducer):  # type: ignore[misc]
-    """What kafka-python's transactional producer lacks. Only this class uses its private parts."""
-
-    def mark(self, partition: TopicPartition) -> None:
-        """Have the transaction's marker written to a partition that gets no record."""
-        self._transaction_manager.maybe_add_partition_to_transaction(partition)
-
-    def send_all(self, messages: Sequence[Message]) -> list[FutureRecordMetadata]:
-        """Queue whole batches, at a fraction of the cost of a `send` for each message.
-
-        A batch succeeds or fails as one, so only its last record has a future.
-        """
-        batches = [
-            batch
-            for partition, own in self._by_partition(messages).items()
-            for batch in self._batches(TopicPartition(*partition), own)
-        ]
-        for batch in batches:
-            self.mark(batch.topic_partition)
-        accumulator, futures = self._accumulator, []
-        for batch in batches:
-            last = batch.record_count - 1
-            futures.append(FutureRecordMetadata(batch.produce_future, last, None, None, -1, -1, -1))
-            with accumulator._tp_lock(batch.topic_partition):
-                accumulator._batches[batch.topic_partition].append(batch)
-                accumulator._incomplete.add(batch)
-        return futures
-
-    def send_offsets_to_transaction(
-        self, offsets: dict[TopicPartition, OffsetAndMetadata], membership: ConsumerGroupMetadata
-    ) -> None:
-        self._await(self._transaction_manager.send_offsets_to_transaction(offsets, membership))
-
-    def commit_transaction(self) -> None:
-        self._await(self._transaction_manager.begin_commit())
-
-    def abandon(self) -> None:
-        """Stop at once. With records unsent, `close` alone raises and goes on sending them."""
-        self._unregister_cleanup()
-        self._closed = True
-        self._sender.force_close()
-
-    def _by_partition(self, messages: Sequence[Message]) -> dict[tuple[str, int], list[Message]]:
-        counts = {topic: len(self.partitions_for(topic)) for topic in {m.topic for m in messages}}
-        groups = defaultdict(list)
-        for message in messages:
-            topic, key, _, number, _ = message
-            if number is None:
-                number = partition_of(key or b"", counts[topic])
-            groups[topic, number].append(message)
-        return groups
-
-    def _batches(
-        self, partition: TopicPartition, messages: list[Message]
-    ) -> Iterator[ProducerBatch]:
-        config = self._accumulator.config
-        settings = config["message_version"], config["compression_attrs"], config["batch_size"]
-        records, now = MemoryRecordsBuilder(*settings), time.time_ns() // 10**6
-        for _, key, value, _, headers in messages:
-            while not records.append(now, key, value, headers):  # an empty batch takes any record
-                yield ProducerBatch(partition, records)
-                records = MemoryRecordsBuilder(*settings)
-        yield ProducerBatch(partition, records)
-
-    def _await(self, result: Any) -> None:
-        """kafka-python would wait for ever."""
-        self._sender.wakeup()
-        if not result.wait(self.config["transaction_timeout_ms"]):
-            raise KafkaTimeoutError("the transaction's coordinator did not answer")
 
 
 def transaction_timeout_ms(cluster: Cluster, session_timeout_ms: int) -> int:

@@ -8,8 +8,8 @@ from kafka.consumer.fetcher import ConsumerRecord
 from producers.outcomes import DeadLetter
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
 from worker.engine.tally import Tally
+from worker.kafka.client.messages import Message
 from worker.kafka.client.topics import TopicNames
-from worker.kafka.client.transactions import Message
 from worker.kafka.live.shards import Shard
 from worker.monitoring import metrics
 from worker.results import DeadLetterRecord, to_json
@@ -38,9 +38,8 @@ class Batch:
                 value = to_json(record) if record else None
                 message = Message(self._names.topics, article_id.encode(), value)
             case DeadLetter():
-                message = Message(
-                    self._names.dead_letters, None, to_json(DeadLetterRecord.of(output))
-                )
+                value = to_json(DeadLetterRecord.of(output))
+                message = Message(self._names.dead_letters, None, value)
             case _:
                 return
         self.messages.append(message)

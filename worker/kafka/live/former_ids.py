@@ -6,7 +6,7 @@ from kafka import TopicPartition
 from producers.events import Article, Comment, CommentRemoval, EditorChange, Event, Record
 from producers.parsing.urls import first_spelling
 from worker.kafka.client.cluster import Cluster
-from worker.kafka.client.scan import Scanner, Spans, open_scanner
+from worker.kafka.client.scan import Scanner, open_scanner, remaining
 from worker.kafka.client.topics import TopicNames
 from worker.results import TopicsRecord
 
@@ -21,7 +21,7 @@ class FormerIds:
     def __init__(self, cluster: Cluster, names: TopicNames) -> None:
         self._cluster = cluster
         self._topic = names.topics
-        self._read: Spans = {}
+        self._read: dict[TopicPartition, int] = {}
         self._published: dict[bytes, tuple[int, int]] = {}  # the partition and offset of each id
 
     def apply(self, event: Event, fields: Record) -> None:
@@ -68,13 +68,9 @@ class FormerIds:
 
     def _catch_up(self, scanner: Scanner) -> None:
         held = scanner.retained(self._topic, "--app-id")
-        unread = {
-            partition: range(max(span.start, self._read.get(partition, range(0)).stop), span.stop)
-            for partition, span in held.items()
-        }
-        for record in scanner.read(unread):
+        for record in scanner.read(remaining(held, self._read)):
             if record.value is None:
                 self._published.pop(record.key, None)
             else:
                 self._published[record.key] = record.partition, record.offset
-        self._read = held
+        self._read = {partition: span.stop for partition, span in held.items()}

@@ -16,6 +16,7 @@ from kafka.errors import KafkaTimeoutError
 
 from worker.kafka.client.cluster import Cluster
 from worker.kafka.client.group import Agreement
+from worker.kafka.client.internals import join_group, needs_rejoin
 from worker.kafka.client.topics import TopicLayout
 from worker.kafka.live.offsets import check_offsets
 from worker.monitoring.health import FATAL_STALL_SECONDS
@@ -88,7 +89,7 @@ class Inbox:
         waits = _WAIT_MS if wait else 0, _FRESH_WAIT_MS
         polls = [self._consumer.poll(wait_ms) for wait_ms in waits if not self._must_join]
         if self._must_join:
-            self._join()
+            join_group(self._consumer, _JOIN_WAIT_MS)
         if self._rebalances.happened.is_set():
             self._rebalances.happened.clear()
             self.drop()
@@ -100,14 +101,7 @@ class Inbox:
 
     @property
     def _must_join(self) -> bool:
-        return not self.assigned or bool(self._consumer._coordinator.need_rejoin())
-
-    def _join(self) -> None:
-        """In one long wait, since kafka-python discards a join that completes between two."""
-        coordinator = self._consumer._coordinator
-        # Unasked, it would never finish a join that new partitions began in an earlier wait.
-        coordinator.request_rejoin()
-        coordinator.poll(timeout_ms=_JOIN_WAIT_MS)
+        return not self.assigned or needs_rejoin(self._consumer)
 
     def drop(self) -> None:
         """Forget all that was read and not committed."""

@@ -4,9 +4,9 @@ from kafka import TopicPartition
 
 from worker.engine.expiry import Retention
 from worker.kafka.client.interval import Interval
+from worker.kafka.client.messages import Message
 from worker.kafka.client.topic_settings import segment_seconds
 from worker.kafka.client.topics import TopicLayout
-from worker.kafka.client.transactions import Message
 from worker.kafka.live.batch import Batch
 from worker.kafka.live.cluster_monitor import Lookout
 from worker.kafka.live.inbox import Inbox

@@ -10,9 +10,9 @@ from producers.events import Event, Origin, Record
 from producers.outcomes import DeadLetter, Parsed, Skipped
 from producers.parsing.corrections import CORRECTION, read_correction
 from producers.parsing.mapping import CONVERTED, InputFormat, Mapping, Tombstone
+from worker.kafka.client.messages import Message, partition_of
 from worker.kafka.client.scan import Spans
 from worker.kafka.client.topics import TopicLayout, TopicNames
-from worker.kafka.client.transactions import Message, partition_of
 from worker.kafka.live.former_ids import FormerIds
 from worker.state import codec
 

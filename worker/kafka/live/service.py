@@ -70,9 +70,8 @@ def open_worker(
         except KafkaError as error:
             raise_if_lasting(error)
             raise FatalError(f"Kafka is not ready for the worker: {error}") from error
-        writer = stack.enter_context(
-            closing(TransactionWriter(cluster, layout, session_timeout_ms))
-        )
+        writer = TransactionWriter(cluster, layout, session_timeout_ms)
+        stack.callback(writer.close)
         purger = stack.enter_context(closing(Purger(admin, inbox, names.events, keep_events)))
         stalls = Stalls(admin, transaction_timeout_ms(cluster, session_timeout_ms) / 1000)
         lookout = stack.enter_context(closing(Lookout(cluster, admin, layout, stalls)))

@@ -8,7 +8,7 @@ from kafka.consumer.fetcher import ConsumerRecord
 
 from producers import limits
 from producers.errors import RejectedError
-from worker.kafka.client.scan import Scanner, Spans
+from worker.kafka.client.scan import Scanner
 from worker.kafka.client.topics import TopicNames, describe, topic_id
 from worker.results import AlignmentRecord, Removal, TopicsRecord, parse_result, to_json
 
@@ -28,8 +28,7 @@ def read_changes(scanner: Scanner, names: TopicNames, cursor: str) -> tuple[list
     for partition, span in held.items():
         reached = offsets[ids[partition.topic]]
         start = max(span.start, reached.get(partition.partition, 0))
-        unread: Spans = {partition: range(start, span.stop)}
-        for record in scanner.read(unread):
+        for record in scanner.read({partition: range(start, span.stop)}):
             size += len(record.value or b"")
             if len(changes) == limits.REQUEST_RECORDS or size > limits.REQUEST_BYTES:
                 reached[partition.partition] = record.offset

@@ -14,7 +14,7 @@ from producers.errors import RejectedError
 from worker.kafka.client.cluster import Cluster
 from worker.kafka.client.failures import raise_if_lasting
 from worker.kafka.client.stalls import Stalls
-from worker.kafka.client.topics import TopicNames, describe, end_offsets, topic_id
+from worker.kafka.client.topics import TopicNames, describe, end_offsets, partitions_of, topic_id
 from worker.kafka.serving.lag_monitor import Arrears
 from worker.results import AlignmentRecord, Removal, Result, TopicsRecord, parse_result
 
@@ -121,21 +121,16 @@ class Follower:
         if not self._answered:
             log.info("Kafka answers again")
         self._answered, self._heard = True, time.monotonic()
-        return {
-            TopicPartition(name, partition["partition_index"]): topic_id(topic)
-            for name, topic in found.items()
-            for partition in topic["partitions"]
-            if len(found) == len(wanted)
-        }
+        partitions = partitions_of(found) if len(found) == len(wanted) else []
+        return {partition: topic_id(found[partition.topic]) for partition in partitions}
 
     def _results(self, records: Iterable[ConsumerRecord]) -> Iterator[Result]:
         for record in records:
             is_article = record.topic == self._names.topics
             try:
                 if record.value is not None:
-                    yield parse_result(
-                        record.value, TopicsRecord if is_article else AlignmentRecord
-                    )
+                    kind = TopicsRecord if is_article else AlignmentRecord
+                    yield parse_result(record.value, kind)
                 elif record.key is not None:
                     key = record.key.decode(errors="replace")
                     yield Removal.of(key) if is_article else Removal.of(None, key)

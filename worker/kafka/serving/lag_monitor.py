@@ -54,11 +54,6 @@ class Arrears:
         except KafkaError as error:
             raise_if_lasting(error)
             raise
-        reached = {
-            partition: max(
-                start.offset, committed[partition].offset if partition in committed else 0
-            )
-            for partition, start in starts.items()
-        }
+        done = {partition: at.offset for partition, at in committed.items()}
         # An input may end in the marker of its producer's transaction, which is no record.
-        return {partition: offset + running for partition, offset in reached.items()}, ends
+        return {p: max(at.offset, done.get(p, 0)) + running for p, at in starts.items()}, ends

@@ -13,12 +13,11 @@ from producers.outcomes import Posted, Skipped
 from producers.parsing.corrections import CORRECTION
 from producers.parsing.mapping import CONVERTED, InputFormat
 from worker.kafka.client.cluster import Cluster
+from worker.kafka.client.messages import Message, converted, too_large
 from worker.kafka.client.publisher import Publisher
 from worker.kafka.client.scan import open_scanner
 from worker.kafka.client.topics import TopicNames, create_missing
-from worker.kafka.client.transactions import Message
 from worker.kafka.serving.changes import read_changes
-from worker.kafka.tools.produce import converted, too_large
 from worker.results import Answer
 
 

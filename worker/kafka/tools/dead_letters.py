@@ -14,10 +14,10 @@ from producers.errors import FatalError
 from producers.events import Event, Origin
 from producers.outcomes import DeadLetter, Skipped
 from producers.parsing.mapping import InputFormat
+from worker.kafka.client.messages import Message
 from worker.kafka.client.publisher import Publisher
-from worker.kafka.client.scan import Scanner
+from worker.kafka.client.scan import Scanner, remaining
 from worker.kafka.client.topics import TopicNames
-from worker.kafka.client.transactions import Message
 from worker.kafka.live.router import read_record, read_with_fields, to_events
 from worker.kafka.tools.retry_history import RetryHistory
 from worker.results import DeadLetterRecord, to_json
@@ -34,20 +34,15 @@ class DeadLetters:
         self._input_format = input_format
         self._group = names.dead_letters
         self._spans = scanner.retained(names.dead_letters, "--app-id")
-        done = scanner.committed(self._group)
-        unread = {
-            p: range(max(span.start, done.get(p, 0)), span.stop) for p, span in self._spans.items()
-        }
         self._letters: dict[TopicPartition, dict[int, tuple[str, str]]] = defaultdict(dict)
-        for record in scanner.read(unread):
+        for record in scanner.read(remaining(self._spans, scanner.committed(self._group))):
             letter = msgspec.json.decode(record.value, type=DeadLetterRecord)
             source = TopicPartition(letter.topic, letter.partition)
             self._letters[source][letter.offset] = letter.reason, letter.detail
 
-        inputs = {names.articles, names.comments}
-        if others := {source.topic for source in self._letters} - inputs - {names.events}:
+        if others := {source.topic for source in self._letters} - {*names.inputs, names.events}:
             raise FatalError(f"There are dead letters from {min(others)}. Check {_FLAGS}.")
-        self._held = {topic: scanner.retained(topic, _FLAGS) for topic in inputs}
+        self._held = {topic: scanner.retained(topic, _FLAGS) for topic in names.inputs}
 
     def listing(self) -> Iterator[dict[str, Any]]:
         """Each letter, with its record and what the present settings make of it."""

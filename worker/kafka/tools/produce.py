@@ -10,23 +10,12 @@ from typing import NamedTuple
 
 import orjson
 
-from producers import limits
-from producers.events import (
-    Article,
-    ArticleWithdrawal,
-    Change,
-    Comment,
-    CommentRemoval,
-    Event,
-    Origin,
-    Record,
-)
+from producers.events import Article, Comment, Event, Origin
 from producers.files.inputs import InputFile
 from producers.outcomes import DeadLetter, Skipped
-from producers.parsing.field_paths import ARTICLE_FIELDS, COMMENT_FIELDS
 from producers.parsing.mapping import CONVERTED
+from worker.kafka.client.messages import Message, converted, too_large
 from worker.kafka.client.topics import TopicNames
-from worker.kafka.client.transactions import Message
 
 
 class OutgoingRecord(NamedTuple):
@@ -91,28 +80,12 @@ def _timed(file: InputFile, topic: str) -> Iterator[TimedRecord]:
             ):
                 seconds = at.timestamp()
             key, headers = keys.of(event), [CONVERTED] * is_converted
-            yield TimedRecord(
-                seconds, OutgoingRecord(origin, Message(topic, key, value, None, headers))
-            )
+            message = Message(topic, key, value, None, headers)
+            yield TimedRecord(seconds, OutgoingRecord(origin, message))
 
 
 def _as_given(data: object) -> bytes:
     return data.encode() if isinstance(data, str) else orjson.dumps(data)
-
-
-def too_large(origin: Origin, value: bytes | None) -> DeadLetter | None:
-    if len(value or b"") > limits.STORED_BYTES:
-        return DeadLetter(origin, "too_large", "the record does not fit a Kafka record")
-    return None
-
-
-def converted(ours: Record, change: Change) -> bytes:
-    """Only our own fields, and no text that is not to be shown."""
-    is_removal = isinstance(change, CommentRemoval | ArticleWithdrawal)
-    wanted = {*ARTICLE_FIELDS, *COMMENT_FIELDS} - ({"text", "title"} if is_removal else set())
-    if isinstance(change, Comment) and change.extra:
-        ours, wanted = ours | {"extra": change.extra}, {*wanted, "extra"}
-    return orjson.dumps({k: v for k, v in ours.items() if v is not None and k in wanted})
 
 
 class _ArticleKeys:

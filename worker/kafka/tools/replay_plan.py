@@ -12,10 +12,11 @@ from producers.parsing.mapping import InputFormat
 from producers.parsing.times import format_time, from_milliseconds
 from worker.engine.outputs import CommentOutput, Output
 from worker.kafka.client.cluster import Cluster
+from worker.kafka.client.messages import Message
 from worker.kafka.client.publisher import open_publisher
 from worker.kafka.client.scan import Scanner, Spans
+from worker.kafka.client.topic_settings import DAY_MS
 from worker.kafka.client.topics import Specs, TopicNames, create_missing, describe, own_topics
-from worker.kafka.client.transactions import Message
 from worker.kafka.live.router import read_record
 
 _ANOTHER = "Choose another --app-id."
@@ -55,7 +56,7 @@ class Plan(msgspec.Struct):
         specs = own_topics(names, partitions, replicas)
         for spec in specs.values():
             configs = spec["configs"]
-            configs["retention.ms"] = str(round(self.keep_days * 86_400_000))
+            configs["retention.ms"] = str(round(self.keep_days * DAY_MS))
             if configs["cleanup.policy"] == "compact":
                 configs["cleanup.policy"] = "compact,delete"
         return specs

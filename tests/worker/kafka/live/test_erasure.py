@@ -6,8 +6,8 @@ from contextlib import suppress
 from tests.worker.kafka.local import wait_for
 from tests.worker.kafka.stepped import ARTICLE, COMMENT, stepped
 from worker.engine.expiry import Retention
+from worker.kafka.client.messages import partition_of
 from worker.kafka.client.topics import create_missing, own_topics
-from worker.kafka.client.transactions import partition_of
 
 GONE = [b"Zebedee", b"Xanthippe", b"Wolfram", b"Quillon", b"Vesuvia"]
 KEPT = b"Yolanda"
