@@ -18,7 +18,7 @@ from worker.cli import main
 from worker.kafka.client import stalls, transactions
 from worker.kafka.client.internals import Producer
 from worker.kafka.client.transactions import TransactionWriter
-from worker.kafka.live.cluster_monitor import Lookout
+from worker.kafka.live.cluster_monitor import ClusterMonitor
 from worker.kafka.live.inbox import Inbox
 from worker.kafka.live.shards import Shard, Shards
 
@@ -86,7 +86,7 @@ def commit_offsets_outside():
 
 
 def expire_by_the_clock():
-    Lookout.routed_until = property(lambda _: int(time.time() * 1000), lambda *_: None)
+    ClusterMonitor.routed_until = property(lambda _: int(time.time() * 1000), lambda *_: None)
 
 
 MUTATIONS = {

@@ -18,17 +18,17 @@ _CONNECT_MS = 10_000
 @dataclass(frozen=True)
 class Cluster:
     bootstrap_servers: str
-    security: dict[str, Any] = field(default_factory=dict, repr=False)  # kafka-python's own options
+    security: dict[str, Any] = field(default_factory=dict, repr=False)  # These are client options.
     tuning: Tuning = field(default_factory=dict)
 
     def admin(self) -> KafkaAdminClient:
-        """Also the first contact, so this is where an absent or unwilling broker is explained."""
+        """Connect. Commands call this first, so it explains an absent or refusing broker."""
         deadline = time.monotonic() + _CONNECT_MS / 1000
         while (error := self.connection_error()) and time.monotonic() < deadline:
             time.sleep(1)
         if not error:
             try:
-                # Until its next refresh, it cannot reach a broker that has come back.
+                # The client cannot reach a restarted broker until it refreshes its metadata.
                 return KafkaAdminClient(
                     **self._options(KafkaAdminClient) | {"metadata_max_age_ms": 3000}
                 )
@@ -37,7 +37,7 @@ class Cluster:
         raise FatalError(
             f"No Kafka broker answers at {self.bootstrap_servers} ({error}). "
             "Check --bootstrap-servers and --security-protocol, "
-            f"or start a local one with deploy/kafka/start.{self._if_it_hung_up()}"
+            f"or start a local one with deploy/kafka/start.{self._refusal_hint()}"
         )
 
     def connection_error(self) -> Exception | None:
@@ -45,7 +45,7 @@ class Cluster:
         return connection_error(self._options(KafkaAdminClient), _CONNECT_MS)
 
     def consumer(self, **options: Any) -> KafkaConsumer:
-        """A consumer of committed records, as bytes, that commits nothing by itself."""
+        """Make a consumer that reads committed records as bytes, and never commits by itself."""
         ours = {
             "isolation_level": "read_committed",
             "enable_auto_commit": False,
@@ -64,8 +64,8 @@ class Cluster:
         }
         return kind(**self._options(kind, ours | options))
 
-    def _if_it_hung_up(self) -> str:
-        """A broker hangs up as it refuses a client, and kafka-python can miss its last words."""
+    def _refusal_hint(self) -> str:
+        """A broker disconnects a client that it refuses, and kafka-python can miss the reason."""
         protocol = self.security.get("security_protocol", "")
         suspects = [LOGIN] * ("SASL" in protocol)
         suspects += ["--ssl-cert-file"] * protocol.endswith("SSL")

@@ -1,4 +1,4 @@
-"""Kafka's errors that no retry can mend, and what to do about each."""
+"""Kafka's permanent errors, and the remedy for each."""
 
 from producers.errors import FatalError
 
@@ -7,7 +7,7 @@ _ACLS = "Grant the ACLs that docs/guides/kafka-security.md lists."
 _SIZE = "Raise max.message.bytes on the worker's topics to 1048588."
 _CERTIFICATE = "Check --ssl-cert-file: the broker wants a client certificate that it trusts."
 
-# By a word in the message, because kafka-python wraps errors in others as text.
+# Errors are matched by their text, because kafka-python wraps one in another as a string.
 _REMEDIES = {
     "SaslAuthenticationFailed": f"Check {LOGIN}.",
     "UnsupportedSaslMechanism": "Choose a --sasl-mechanism that the broker has enabled.",
@@ -25,7 +25,7 @@ _REMEDIES = {
 }
 
 
-def raise_if_lasting(error: Exception) -> None:
+def raise_if_permanent(error: Exception) -> None:
     text = str(error)
     for word, remedy in _REMEDIES.items():
         if word in text:

@@ -17,13 +17,13 @@ from worker.engine.model_cache import ModelCache
 from worker.kafka.client.internals import forget_coordinators
 from worker.kafka.client.topics import TopicNames
 
-GroupSettings = dict[str, str]  # by the words that a message uses for each
+GroupSettings = dict[str, str]  # The keys are the names that an error message shows.
 
 
 def committed_offsets(
     admin: KafkaAdminClient, group: str
 ) -> dict[TopicPartition, OffsetAndMetadata]:
-    """Without waiting for open transactions."""
+    """Read the group's offsets without waiting for open transactions to end."""
     forget_coordinators(admin)
     return dict(admin.list_group_offsets(group)[group])
 
@@ -31,7 +31,7 @@ def committed_offsets(
 def group_settings(
     names: TopicNames, models: ModelCache, input_format: InputFormat, retention: Retention
 ) -> GroupSettings:
-    """The user's choices that shape results. A release's own are left out, so upgrades can roll."""
+    """List the user's settings that shape results. Versions are omitted, so upgrades can roll."""
     settings = {
         "--articles-topic": names.articles,
         "--comments-topic": names.comments,
@@ -50,7 +50,7 @@ class _Declaration(msgspec.Struct):
     admitted: bool = False
 
 
-class Agreement(RangePartitionAssignor):  # type: ignore[misc]
+class GroupAssignor(RangePartitionAssignor):  # type: ignore[misc]
     """Kafka's range assignor, whose request to join also declares this worker's settings.
 
     A worker that declares none is compared with no other.
@@ -66,7 +66,7 @@ class Agreement(RangePartitionAssignor):  # type: ignore[misc]
         return subscription
 
     def check(self) -> bool:
-        """Give way to the workers that were here first. False until the group has settled."""
+        """Raise if an earlier worker has other settings. Return False during a rebalance."""
         if not self._own:
             return True
         forget_coordinators(self._admin)
@@ -81,9 +81,9 @@ class Agreement(RangePartitionAssignor):  # type: ignore[misc]
             if (data := (member["member_metadata"] or {}).get("user_data"))
         }
         if declared:
-            # Among workers that start together, any will do if all choose the same one.
-            senior = max(declared, key=lambda member: (declared[member].admitted, member))
-            self._compare(self._own.settings, declared[senior].settings)
+            # Workers that start together must all compare with the same one, so ids break ties.
+            first = max(declared, key=lambda member: (declared[member].admitted, member))
+            self._compare(self._own.settings, declared[first].settings)
         self._own.admitted = True
         return True
 

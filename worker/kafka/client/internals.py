@@ -22,7 +22,7 @@ from kafka.producer.future import FutureRecordMetadata
 from kafka.producer.producer_batch import ProducerBatch
 from kafka.record.memory_records import MemoryRecordsBuilder
 
-from worker.kafka.client.failures import raise_if_lasting
+from worker.kafka.client.failures import raise_if_permanent
 from worker.kafka.client.messages import Message, partition_of
 
 
@@ -108,7 +108,7 @@ def connection_error(options: dict[str, Any], timeout_ms: int) -> Exception | No
             client._net.poll(timeout_ms=timeout_ms, future=outcome)
             if outcome.succeeded():
                 return None
-            raise_if_lasting(error := outcome.exception or TimeoutError("timed out"))
+            raise_if_permanent(error := outcome.exception or TimeoutError("timed out"))
     return error
 
 

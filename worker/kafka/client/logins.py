@@ -37,7 +37,7 @@ class TokenEndpoint:
 
     def __post_init__(self) -> None:
         self._token, self._renew_at = "", 0.0
-        self._lock = threading.Lock()  # each Kafka client asks from a thread of its own
+        self._lock = threading.Lock()  # Each Kafka client asks from its own thread.
 
     def token(self) -> str:
         with self._lock:
@@ -64,7 +64,7 @@ class TokenEndpoint:
 
 @dataclass
 class TokenFile:
-    """Read at each login, so that another program can renew the token."""
+    """The file is read at each login, so that another program can renew the token."""
 
     path: Path
 
@@ -88,7 +88,7 @@ class TokenProvider(AbstractTokenProvider):  # type: ignore[misc]
 
 
 def aws_credentials() -> dict[str, str | None]:
-    """From the environment alone. No file is read and no host is asked."""
+    """Read only the environment, so that no host is contacted that the user did not name."""
     variable = os.environ.get
     required = {
         "access_key": variable("AWS_ACCESS_KEY_ID"),

@@ -20,7 +20,7 @@ class Message(NamedTuple):
 
 
 def partition_of(key: bytes, partitions: int) -> int:
-    """As Java's producer chooses. Stored state depends on this, so it can never change."""
+    """Choose as Java's producer does. Stored state depends on this, so it can never change."""
     return int(murmur2(key) & 0x7FFFFFFF) % partitions
 
 
@@ -31,7 +31,7 @@ def too_large(origin: Origin, value: bytes | None) -> DeadLetter | None:
 
 
 def converted(ours: Record, change: Change) -> bytes:
-    """Only our own fields, and no text that is not to be shown."""
+    """Encode only our own fields, and leave out the text of a record that removes it."""
     is_removal = isinstance(change, CommentRemoval | ArticleWithdrawal)
     wanted = {*ARTICLE_FIELDS, *COMMENT_FIELDS} - ({"text", "title"} if is_removal else set())
     if isinstance(change, Comment) and change.extra:

@@ -1,4 +1,4 @@
-"""Sending records to Kafka in order, and making sure of each."""
+"""Sending records to Kafka in order, and confirming that each was written."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ from producers.events import Origin
 from worker.kafka.client.cluster import Cluster
 from worker.kafka.client.messages import Message
 
-# The producer's own queue has no bound.
+# These bound memory, because the producer's own queue has no limit.
 _IN_FLIGHT_RECORDS = 2000
 _IN_FLIGHT_BYTES = 16 * 2**20
 
@@ -24,7 +24,7 @@ class Publisher:
         self._bytes = 0
 
     def send(self, origin: Origin, message: Message) -> None:
-        """Under the present time: a record with an old timestamp could expire at once."""
+        """Send with the present time, since a record with an old timestamp could expire at once."""
         topic, key, value, partition, headers = message
         with _explained(origin):
             self._unconfirmed.append(
@@ -32,7 +32,8 @@ class Publisher:
             )
         self._bytes += len(value or b"")
         is_full = len(self._unconfirmed) >= _IN_FLIGHT_RECORDS or self._bytes >= _IN_FLIGHT_BYTES
-        if is_full or self._unconfirmed[0][1].failed():  # at a slow pace, filling up takes hours
+        # A failure is checked for at once, since a slow stream takes hours to fill the queue.
+        if is_full or self._unconfirmed[0][1].failed():
             self.confirm()
 
     def confirm(self) -> None:
@@ -46,7 +47,7 @@ class Publisher:
 
 @contextmanager
 def open_publisher(cluster: Cluster) -> Iterator[Publisher]:
-    """All that was sent is in Kafka when this ends without an error."""
+    """If the block ends without an error, Kafka has every record that was sent."""
     producer = cluster.producer()
     try:
         publisher = Publisher(producer)

@@ -1,4 +1,4 @@
-"""Reading stretches of topics, outside any consumer group."""
+"""Reading ranges of offsets, outside any consumer group."""
 
 import time
 from collections.abc import Collection, Iterator
@@ -10,14 +10,14 @@ from kafka.errors import KafkaError
 
 from producers.errors import FatalError
 from worker.kafka.client.cluster import Cluster
-from worker.kafka.client.failures import raise_if_lasting
+from worker.kafka.client.failures import raise_if_permanent
 from worker.kafka.client.group import committed_offsets
 from worker.kafka.client.topics import describe, partitions_of
 
-Spans = dict[TopicPartition, range]  # of offsets
+Spans = dict[TopicPartition, range]
 
 _POLL_MS = 200
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 
 
 def remaining(spans: Spans, reached: dict[TopicPartition, int]) -> Spans:
@@ -30,7 +30,7 @@ class Scanner:
         self._consumer = consumer
 
     def retained(self, topic: str, flag: str) -> Spans:
-        """What each partition holds now, up to any open transaction. `flag` named the topic."""
+        """Find each partition's offsets, up to any open transaction. An error names `flag`."""
         if not (found := describe(self.admin, [topic])):
             raise FatalError(f"The topic {topic} does not exist. Check {flag}.")
         partitions = partitions_of(found)
@@ -39,8 +39,8 @@ class Scanner:
         return {partition: range(starts[partition], ends[partition]) for partition in partitions}
 
     def committed(self, group: str) -> dict[TopicPartition, int]:
-        """A group's offsets. A cluster that has had no group yet takes a moment to answer."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        """Read a group's offsets, with retries, since a new cluster has no coordinator yet."""
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         while True:
             try:
                 found = committed_offsets(self.admin, group)
@@ -52,12 +52,12 @@ class Scanner:
                 return {partition: at.offset for partition, at in found.items()}
 
     def since(self, spans: Spans, timestamp: int) -> Spans:
-        """Each span from its first record with this timestamp or a later one."""
+        """Narrow each span to start at its first record with this timestamp or a later one."""
         found = self._consumer.offsets_for_times(dict.fromkeys(spans, max(timestamp, 0)))
         return {p: range(first.offset, spans[p].stop) for p, first in found.items() if first}
 
     def read(self, spans: Spans) -> Iterator[ConsumerRecord]:
-        """The committed records, a partition at a time. Only one reading may be under way."""
+        """Yield the committed records. Reads share one consumer, so they must not overlap."""
         for partition, span in sorted(spans.items()):
             if span:
                 yield from self._read(partition, span)
@@ -65,7 +65,7 @@ class Scanner:
     def read_at(
         self, partition: TopicPartition, offsets: Collection[int]
     ) -> Iterator[ConsumerRecord]:
-        """Those of the records at `offsets` that still exist. Long gaps are jumped over."""
+        """Yield the records at `offsets` that still exist, seeking past long gaps."""
         run: list[int] = []
         for offset in [*sorted(offsets), None]:
             if run and (offset is None or offset - run[-1] > 1000):
@@ -79,14 +79,14 @@ class Scanner:
         self._consumer.assign([partition])
         self._consumer.seek(partition, span.start)
         position, moved = span.start, time.monotonic()
-        # Markers and compaction leave gaps, so the position tells the end and a record cannot.
+        # Markers and compaction leave gaps in the offsets, so only the position shows the end.
         while position < span.stop:
             polled = self._consumer.poll(_POLL_MS).get(partition, ())
             yield from (record for record in polled if record.offset in span)
             reached = self._consumer.position(partition, timeout_ms=_POLL_MS) or position
             if reached != position:
                 position, moved = reached, time.monotonic()
-            elif time.monotonic() - moved > _PATIENCE_SECONDS:
+            elif time.monotonic() - moved > _TIMEOUT_SECONDS:
                 raise FatalError(f"Kafka has stopped sending the records of {partition.topic}.")
 
 
@@ -99,5 +99,5 @@ def open_scanner(cluster: Cluster) -> Iterator[Scanner]:
         ):
             yield Scanner(admin, consumer)
     except KafkaError as error:
-        raise_if_lasting(error)
+        raise_if_permanent(error)
         raise FatalError(f"Kafka could not be read: {error}") from error

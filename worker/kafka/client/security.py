@@ -8,7 +8,7 @@ from producers.errors import FatalError
 
 
 def secret(variable: str, file: Path | None) -> str | None:
-    """The file's contents less the line end that an editor adds, or else the variable."""
+    """Read the file without the line end that an editor adds. With no file, read the variable."""
     if file is None:
         return os.environ.get(variable)
     try:
@@ -20,7 +20,7 @@ def secret(variable: str, file: Path | None) -> str | None:
 def tls(
     ca_file: Path | None, cert_file: Path | None, key_file: Path | None, password: str | None
 ) -> ssl.SSLContext:
-    """A context that checks each broker's certificate and host name."""
+    """Make a context that checks each broker's certificate and host name."""
     try:
         context = ssl.create_default_context(cafile=ca_file)
     except ssl.SSLError as error:

@@ -1,4 +1,4 @@
-"""Noticing a transaction that stays open, since no reader of committed records can pass it."""
+"""Detecting a transaction that stays open, which blocks every reader of committed records."""
 
 import logging
 import time
@@ -13,18 +13,18 @@ log = logging.getLogger(__name__)
 OPEN_SECONDS = 60.0
 
 
-class Stalls:
-    """Only reports. The lost marker may be a commit, so an abort could drop committed records."""
+class StallDetector:
+    """It never aborts: the lost marker may be a commit, whose records an abort would drop."""
 
     def __init__(self, admin: KafkaAdminClient, transaction_seconds: float = 0) -> None:
-        self.cause: str | None = None  # of a stall that has outlasted any transaction of ours
+        self.cause: str | None = None  # It is set once a stall outlasts our own transactions.
         self._admin = admin
         self._limit = max(OPEN_SECONDS, 2 * transaction_seconds)
-        self._since: dict[tuple[TopicPartition, int], float] = {}  # by stable offset
+        self._since: dict[tuple[TopicPartition, int], float] = {}
 
     def measure(self, partitions: Collection[TopicPartition]) -> dict[TopicPartition, float]:
-        """The seconds for which each stable offset that is short of its log's end has not moved."""
-        # In this order, or a transaction that came and went between the two would seem open.
+        """Return the seconds for which an open transaction has blocked each partition."""
+        # The ends are read first, or a transaction between the two reads would seem to be open.
         ends = end_offsets(self._admin, partitions)
         stable = end_offsets(self._admin, partitions, IsolationLevel.READ_COMMITTED)
         now = time.monotonic()

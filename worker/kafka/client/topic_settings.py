@@ -12,12 +12,12 @@ from producers.errors import FatalError
 log = logging.getLogger(__name__)
 
 DAY_MS = 86_400_000
-MESSAGE_BYTES = 2**20  # the most that the producer sends at once, unless it is tuned
-_KEEPING = ("cleanup.policy", "retention.ms", "retention.bytes")
+MESSAGE_BYTES = 2**20  # This is the producer's largest request, unless it is tuned.
+_RETENTION = ("cleanup.policy", "retention.ms", "retention.bytes")
 # Some services refuse these. Without them no record is lost, but deleted text may stay longer.
 OPTIONAL = {"segment.ms", "max.compaction.lag.ms", "delete.retention.ms", "max.message.bytes"}
 
-_ALL = {"max.message.bytes": MESSAGE_BYTES + 12}  # Kafka's default, which a broker may lower
+_ALL = {"max.message.bytes": MESSAGE_BYTES + 12}  # A broker may have a lower default.
 COMPACTED = _ALL | {
     "cleanup.policy": "compact",
     # Without these two, a quiet topic would keep deleted text for ever.
@@ -37,11 +37,11 @@ Settings = dict[str, str]
 
 
 def read(admin: KafkaAdminClient, topics: Iterable[str]) -> dict[str, Settings]:
-    """Each topic's settings, those from the broker's defaults included."""
+    """Read each topic's settings, including those that come from the broker's defaults."""
     resources = [ConfigResource("TOPIC", topic) for topic in topics]
     found = admin.describe_configs(resources, config_filter="all")["topic"]
     if hidden := [topic for topic, settings in found.items() if not settings]:
-        # kafka-python drops the error. It may only be that this broker is not up to date.
+        # kafka-python hides the cause. The broker may only be out of date, so callers retry.
         raise KafkaError(f"cannot read the settings of {', '.join(hidden)} (DescribeConfigs)")
     return {
         topic: {name: each["value"] for name, each in settings.items() if each["value"] is not None}
@@ -57,9 +57,9 @@ def check(topics: dict[str, Settings], wanted: dict[str, Settings], message_byte
     faults = []
     for topic, settings in topics.items():
         for name, value in wanted.get(topic, {}).items():
-            if name in _KEEPING and name not in settings:
+            if name in _RETENTION and name not in settings:
                 log.warning("%s does not report %s. Make sure that it is %s", topic, name, value)
-            elif name in _KEEPING and set(settings[name].split(",")) != set(value.split(",")):
+            elif name in _RETENTION and set(settings[name].split(",")) != set(value.split(",")):
                 faults.append(f"{topic} has {name}={settings[name]} and needs {value}")
         if int(size := settings.get("max.message.bytes", message_bytes)) < message_bytes:
             faults.append(f"{topic} has max.message.bytes={size} and needs {message_bytes}")
@@ -92,7 +92,7 @@ def check_replicas(topics: dict[str, Settings], replicas: dict[str, int], broker
 
 
 def segment_seconds(topics: dict[str, Settings]) -> float:
-    """The least time after which any of the topics starts a new segment."""
+    """Return the shortest time after which any of the topics starts a new segment."""
     names = ("segment.ms", "max.compaction.lag.ms")
     return min(int(found.get(name, DAY_MS)) for found in topics.values() for name in names) / 1000
 

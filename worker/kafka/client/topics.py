@@ -17,15 +17,15 @@ from kafka.errors import (
 
 from producers.errors import FatalError
 from worker.kafka.client import topic_settings
-from worker.kafka.client.failures import raise_if_lasting
+from worker.kafka.client.failures import raise_if_permanent
 from worker.kafka.client.topic_settings import MESSAGE_BYTES, Settings
 
 log = logging.getLogger(__name__)
 
-AFRESH = "Start afresh under another --app-id."
+USE_NEW_APP_ID = "Start afresh under another --app-id."
 _REFUSALS = (InvalidConfigurationError, InvalidRequestError, PolicyViolationError)
 
-Specs = dict[str, dict[str, Any]]  # by topic name, in the form that kafka-python creates them from
+Specs = dict[str, dict[str, Any]]  # This is the argument of kafka-python's `create_topics`.
 
 
 class TopicNames:
@@ -46,10 +46,10 @@ class TopicLayout:
     """The worker's topics as the cluster has them."""
 
     names: TopicNames
-    partitions: int  # of events and of state
-    topic_ids: dict[str, str | None]  # of every topic used; None if the broker gives no ids
-    text_partitions: list[TopicPartition]  # all of those that hold readers' or articles' text
-    settings: dict[str, Settings]  # of their topics
+    partitions: int  # APP.events and APP.state have the same number.
+    topic_ids: dict[str, str | None]  # An id is None if the broker gives none.
+    text_partitions: list[TopicPartition]  # These hold the text of comments or articles.
+    settings: dict[str, Settings]  # These are the settings of the topics that hold text.
 
     @property
     def state_topic_id(self) -> str | None:
@@ -57,12 +57,11 @@ class TopicLayout:
 
     @property
     def stamp(self) -> str:
-        """Committed with every offset, to say which state and inputs the offset goes with."""
+        """This is committed with each offset, to detect a later change of state or inputs."""
         return f"newsalign {self.partitions} {self.state_topic_id} {self.names.articles}"
 
 
 def own_topics(names: TopicNames, partitions: int, replicas: int | None) -> Specs:
-    """The worker's topics, as it would create them."""
     settings = {
         names.events: topic_settings.UNEXPIRING,
         names.state: topic_settings.COMPACTED,
@@ -81,20 +80,20 @@ def own_topics(names: TopicNames, partitions: int, replicas: int | None) -> Spec
 
 
 def describe(admin: KafkaAdminClient, topics: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """The metadata of those topics that exist."""
+    """Return the metadata of the topics that exist, and omit the others."""
     found = {}
     for topic in admin.describe_topics(list(topics)):
         if topic["error_code"] == 0:
             found[topic["name"]] = topic
         elif topic["error_code"] != UnknownTopicOrPartitionError.errno:
             error = for_code(topic["error_code"])(topic["name"])
-            raise_if_lasting(error)
+            raise_if_permanent(error)
             raise error if error.retriable else FatalError(f"Cannot use a topic: {error}.")
     return found
 
 
 def topic_id(topic: dict[str, Any]) -> str | None:
-    """Metadata has none before version 10."""
+    """Return None for an old broker, since metadata has no ids before version 10."""
     return str(topic["topic_id"]) if topic.get("topic_id") else None
 
 
@@ -121,13 +120,13 @@ def create_missing(admin: KafkaAdminClient, wanted: Specs) -> None:
 
 
 def _without_refused(spec: dict[str, Any], answer: dict[str, Any]) -> dict[str, Any]:
-    """Drop the dispensable settings that the refusal names, or all of them if it names none."""
+    """Drop the optional settings that the refusal names, or all of them if it names none."""
     error, configs = for_code(answer["error_code"]), spec.get("configs", {})
     cause = answer["error_message"] or error.__name__
-    dispensable = topic_settings.OPTIONAL & configs.keys()
-    if error not in _REFUSALS or not dispensable:
+    optional = topic_settings.OPTIONAL & configs.keys()
+    if error not in _REFUSALS or not optional:
         raise FatalError(f"Cannot create topic {answer['name']}: {cause}")
-    refused = {name for name in dispensable if name in cause} or dispensable
+    refused = {name for name in optional if name in cause} or optional
     log.warning(
         "Trying to create %s without %s, so deleted text may stay longer. Kafka said: %s",
         answer["name"], ", ".join(sorted(refused)), cause,
@@ -151,7 +150,7 @@ def prepare(
     _check_none_deleted(admin, names, wanted)
     create_missing(admin, wanted)
     own = describe(admin, wanted)
-    if unseen := wanted.keys() - own.keys():  # this broker has not heard of them yet
+    if unseen := wanted.keys() - own.keys():  # This broker has not heard of them yet.
         raise UnknownTopicOrPartitionError(*unseen)
     events, state = own[names.events], own[names.state]
     if len(events["partitions"]) != len(state["partitions"]):
@@ -173,12 +172,12 @@ def prepare(
 def deleted_state(names: TopicNames) -> FatalError:
     return FatalError(
         f"{names.state} has been deleted since the group {names.app_id} "
-        f"last committed, and the articles and comments with it. {AFRESH}"
+        f"last committed, and the articles and comments with it. {USE_NEW_APP_ID}"
     )
 
 
 def _check_none_deleted(admin: KafkaAdminClient, names: TopicNames, wanted: Specs) -> None:
-    """An event is written only after all the topics exist."""
+    """Events are written only once all topics exist, so a topic missing after that was deleted."""
     found = describe(admin, wanted)
     if found.keys() == wanted.keys() or names.events not in found:
         return
@@ -195,6 +194,6 @@ def end_offsets(
     partitions: Iterable[TopicPartition],
     isolation: IsolationLevel = IsolationLevel.READ_UNCOMMITTED,
 ) -> dict[TopicPartition, int]:
-    """Where each log ends. With READ_COMMITTED, that is at its first open transaction."""
+    """Find where each log ends. With READ_COMMITTED, that is at its first open transaction."""
     found = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST), isolation)
     return {partition: end.offset for partition, end in found.items()}

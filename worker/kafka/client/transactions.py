@@ -22,13 +22,13 @@ class TransactionWriter:
     def __init__(self, cluster: Cluster, layout: TopicLayout, session_timeout_ms: int) -> None:
         self._cluster = cluster
         self._stamp = layout.stamp
-        # Unique to this process. It is the group's generation that fences a worker, not this id.
+        # The id can be unique, because the group's generation is what fences an old worker.
         self._id = f"{layout.names.app_id}-{uuid.uuid4()}"
         self._timeout_ms = transaction_timeout_ms(cluster, session_timeout_ms)
         self._producer: Producer | None = None
 
     def open(self) -> None:
-        """Make sure of a producer. A new one first ends whatever the last one left open."""
+        """Create a producer if there is none. That ends any transaction that the last left open."""
         if self._producer:
             return
         producer = self._cluster.producer(
@@ -36,7 +36,7 @@ class TransactionWriter:
             transactional_id=self._id,
             transaction_timeout_ms=self._timeout_ms,
             max_block_ms=self._timeout_ms,
-            # A send gives up while there is still time to abort.
+            # A send must time out while there is still time to abort the transaction.
             request_timeout_ms=self._timeout_ms // 3,
             delivery_timeout_ms=self._timeout_ms // 2,
             retry_backoff_ms=10,
@@ -60,7 +60,7 @@ class TransactionWriter:
         After any error the writer must be closed: kafka-python would carry the aborted offsets
         into the producer's next transaction.
         """
-        if membership.generation_id < 0:  # a broker would take this commit without fencing it
+        if membership.generation_id < 0:  # A broker would accept this commit without fencing it.
             raise CommitFailedError("this worker is no longer in the group")
         producer = self._producer
         assert producer
@@ -82,6 +82,6 @@ class TransactionWriter:
 
 
 def confirm(futures: Sequence[Any]) -> dict[TopicPartition, int]:
-    """An expired batch fails only its futures: the commit would succeed without it."""
+    """Check every send, because kafka-python commits even if a batch expired unsent."""
     written = [future.get(0) for future in futures]
     return {record.topic_partition: record.offset + 1 for record in written}

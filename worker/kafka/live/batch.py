@@ -1,4 +1,4 @@
-"""All that one transaction will commit."""
+"""The messages and offsets that one transaction will commit."""
 
 import time
 
@@ -19,8 +19,8 @@ class Batch:
     def __init__(self, names: TopicNames) -> None:
         self.messages: list[Message] = []
         self.offsets: dict[TopicPartition, int] = {}
-        self.marked: list[TopicPartition] = []  # to get a commit marker, though no record
-        self.comment_times: list[int] = []  # input timestamps of the comments answered
+        self.marked: list[TopicPartition] = []  # These get a commit marker but no record.
+        self.comment_times: list[int] = []  # These input timestamps give the latency metric.
         self._names = names
         self._tally = Tally()
 
@@ -45,7 +45,7 @@ class Batch:
         self.messages.append(message)
 
     def add_changes(self, shard: Shard) -> bool:
-        """Add what has changed in the shard's state. False if nothing has."""
+        """Add the changes to the shard's state, and return whether there were any."""
         (topic, number), changes = shard.changelog, shard.store.take_changes()
         self.messages += (Message(topic, key, value, number) for key, value in changes.items())
         return bool(changes)

@@ -1,4 +1,4 @@
-"""What the loop cannot see: a cluster or a topic that has gone, a stall, other workers' lag."""
+"""Watching for a lost cluster, a deleted topic, a stall, and the whole group's progress."""
 
 import logging
 import threading
@@ -12,34 +12,34 @@ from kafka.errors import KafkaError
 from producers.errors import FatalError
 from worker.kafka.client.cluster import Cluster
 from worker.kafka.client.group import committed_offsets
-from worker.kafka.client.stalls import Stalls
+from worker.kafka.client.stalls import StallDetector
 from worker.kafka.client.topics import TopicLayout, describe, end_offsets, partitions_of, topic_id
 from worker.monitoring import metrics
 
 log = logging.getLogger(__name__)
 
-LOOK_SECONDS = 2.0
-_LOOKS_TO_BE_SURE = 3  # a broker that has just started may not know of every topic
+CHECK_SECONDS = 2.0
+_CHECKS_BEFORE_FATAL = 3  # A broker that has just started may not know of every topic.
 
 
-class Lookout:
+class ClusterMonitor:
     """Asks the brokers on a thread of its own, so that the loop need not wait for them."""
 
     def __init__(
-        self, cluster: Cluster, admin: KafkaAdminClient, layout: TopicLayout, stalls: Stalls
+        self, cluster: Cluster, admin: KafkaAdminClient, layout: TopicLayout, stalls: StallDetector
     ) -> None:
-        self.routed_until = 0  # all input from before this time, in ms, is in APP.events
+        self.routed_until = 0  # All input from before this time, in ms, is in APP.events.
         self._cluster, self._admin, self._stalls = cluster, admin, stalls
         self._names, self._topic_ids = layout.names, layout.topic_ids
         self._connected = True
-        self._looks_with_loss = 0
+        self._failed_checks = 0
         self._awaited: tuple[int, dict[TopicPartition, int]] | None = None
         self._fatal: Exception | None = None
         self._closed = threading.Event()
-        threading.Thread(target=self._run, name="lookout", daemon=True).start()
+        threading.Thread(target=self._run, name="cluster-monitor", daemon=True).start()
 
     def trouble(self) -> str | None:
-        """Why work is not moving, if it is not. Raises what no waiting will mend."""
+        """Return why work is not moving, or None. A permanent error is raised instead."""
         if self._fatal:
             raise self._fatal
         return self._stalls.cause if self._connected else "no answer from Kafka"
@@ -50,13 +50,13 @@ class Lookout:
     def _run(self) -> None:
         try:
             while not self._closed.is_set():
-                with suppress(KafkaError):  # a leader is changing, and the next look will do
-                    self._look()
-                self._closed.wait(LOOK_SECONDS)
+                with suppress(KafkaError):  # A change of leader is over by a later check.
+                    self._check()
+                self._closed.wait(CHECK_SECONDS)
         except Exception as error:
             self._fatal = error
 
-    def _look(self) -> None:
+    def _check(self) -> None:
         try:
             found = describe(self._admin, self._topic_ids)
         except KafkaError:
@@ -72,23 +72,23 @@ class Lookout:
         self._follow_routing([p for p in partitions if p.topic in self._names.inputs])
 
     def _check_connection(self) -> None:
-        """An idle consumer reports neither a cluster that has gone nor a password revoked."""
+        """Connect anew, since an idle consumer reports neither a lost cluster nor a lost login."""
         if self._closed.is_set():
             return
-        error = self._cluster.connection_error()  # it may be only one broker that has gone
+        error = self._cluster.connection_error()  # The failure may have been only one broker's.
         if error and self._connected:
             log.warning("No answer from Kafka at %s (%s)", self._cluster.bootstrap_servers, error)
         self._connected = not error
 
     def _check_topics(self, ids: dict[str, str | None]) -> None:
-        """Another id means that the topic has been deleted and created again."""
+        """A topic whose id has changed was deleted and created again."""
         lost = [
             topic
             for topic, known in self._topic_ids.items()
             if topic not in ids or (known and ids[topic] not in (known, None))
         ]
-        self._looks_with_loss = self._looks_with_loss + 1 if lost else 0
-        if self._looks_with_loss >= _LOOKS_TO_BE_SURE:
+        self._failed_checks = self._failed_checks + 1 if lost else 0
+        if self._failed_checks >= _CHECKS_BEFORE_FATAL:
             raise FatalError(
                 f"The topic {' and the topic '.join(lost)} has been deleted. "
                 'See "A deleted topic" in docs/how-it-works/guarantees.md '

@@ -22,7 +22,7 @@ class FormerIds:
         self._cluster = cluster
         self._topic = names.topics
         self._read: dict[TopicPartition, int] = {}
-        self._published: dict[bytes, tuple[int, int]] = {}  # the partition and offset of each id
+        self._published: dict[bytes, tuple[int, int]] = {}  # Each is a partition and an offset.
 
     def apply(self, event: Event, fields: Record) -> None:
         """Give the event its article's former id, if the article is stored under that."""
@@ -39,11 +39,11 @@ class FormerIds:
             former = first_spelling(fields[url_field])
         except ValueError:
             return
-        if former == current or (self._read and not self._stands_for(former, current)):
+        if former == current or (self._read and not self._only_former_exists(former, current)):
             return
         with open_scanner(self._cluster) as scanner:
             self._catch_up(scanner)
-            if not self._stands_for(former, current):
+            if not self._only_former_exists(former, current):
                 return
             if isinstance(change, Article) and not self._is_edit(scanner, former, change):
                 return
@@ -52,11 +52,11 @@ class FormerIds:
         else:
             change.id = former
 
-    def _stands_for(self, former: str, current: str) -> bool:
+    def _only_former_exists(self, former: str, current: str) -> bool:
         return former.encode() in self._published and current.encode() not in self._published
 
     def _is_edit(self, scanner: Scanner, former: str, article: Article) -> bool:
-        """A spelling that lost the end of the address may be that of another article."""
+        """Compare the sentences, since a spelling that cut the address may be another article's."""
         if "amp%3B" in former:
             return True
         partition, offset = self._published[former.encode()]

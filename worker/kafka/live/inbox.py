@@ -15,7 +15,7 @@ from kafka.consumer.fetcher import ConsumerRecord
 from kafka.errors import KafkaTimeoutError
 
 from worker.kafka.client.cluster import Cluster
-from worker.kafka.client.group import Agreement
+from worker.kafka.client.group import GroupAssignor
 from worker.kafka.client.internals import join_group, needs_rejoin
 from worker.kafka.client.topics import TopicLayout
 from worker.kafka.live.offsets import check_offsets
@@ -27,8 +27,8 @@ _JOIN_WAIT_MS = 5000
 _OFFSETS_WAIT_MS = 1000
 
 
-class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
-    """Runs on the client's I/O thread, where blocking stops heartbeats. So it only takes notes."""
+class _RebalanceListener(ConsumerRebalanceListener):  # type: ignore[misc]
+    """It only sets flags, because blocking the client's I/O thread would stop heartbeats."""
 
     def __init__(self) -> None:
         self.happened = threading.Event()
@@ -48,30 +48,34 @@ class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
 
 class Inbox:
     def __init__(
-        self, cluster: Cluster, layout: TopicLayout, agreement: Agreement, session_timeout_ms: int
+        self,
+        cluster: Cluster,
+        layout: TopicLayout,
+        assignor: GroupAssignor,
+        session_timeout_ms: int,
     ) -> None:
-        self._agreement = agreement
+        self._assignor = assignor
         self._layout, names = layout, layout.names
         # No member is static: kafka-python's range assignor can starve one if the kinds mix.
         self._consumer = cluster.consumer(
             group_id=names.app_id,
-            partition_assignment_strategy=[agreement],
+            partition_assignment_strategy=[assignor],
             session_timeout_ms=session_timeout_ms,
             heartbeat_interval_ms=min(session_timeout_ms // 10, 1000),
             max_poll_interval_ms=FATAL_STALL_SECONDS * 1000,
-            metadata_max_age_ms=session_timeout_ms * 3,  # how soon new input partitions are seen
+            metadata_max_age_ms=session_timeout_ms * 3,  # This is how soon new partitions show.
             max_poll_records=2000,
             fetch_max_wait_ms=_WAIT_MS,
             fetch_max_bytes=8 * 2**20,
         )
-        self._rebalances = _Rebalances()
+        self._rebalances = _RebalanceListener()
         topics = [names.articles, names.comments, names.events]
         self._consumer.subscribe(topics, listener=self._rebalances)
-        for topic in topics:  # as the group's leader, it would assign no topic that it has not seen
+        for topic in topics:  # A group's leader assigns only topics whose metadata it has.
             self._consumer.partitions_for_topic(topic)
         self.queues: dict[TopicPartition, deque[ConsumerRecord]] = {}
         self.committed: dict[TopicPartition, int | None] = {}
-        self.membership = ConsumerGroupMetadata()  # under which the queues were filled
+        self.membership = ConsumerGroupMetadata()  # The queues were filled in this generation.
         self.positioned = False
 
     @property
@@ -79,7 +83,7 @@ class Inbox:
         return self._rebalances.assigned
 
     def poll(self, *, wait: bool, paused: Collection[TopicPartition]) -> bool:
-        """Fetch for the empty queues that are not `paused`. False: a rebalance emptied them all."""
+        """Fill the empty queues that are not `paused`. Return False after a rebalance."""
         for partition in self._consumer.assignment():
             if self.positioned and not self.queues.get(partition) and partition not in paused:
                 self._consumer.resume(partition)
@@ -108,13 +112,13 @@ class Inbox:
         self.queues, self.committed, self.positioned = {}, {}, False
 
     def rewind(self) -> bool:
-        """Go to the committed offsets. False during a rebalance, or if a transaction hides one."""
+        """Seek to the committed offsets. Return False if a rebalance or transaction delays it."""
         membership = self._consumer.group_metadata()
-        if not self._agreement.check():
+        if not self._assignor.check():
             return False
         partitions = sorted(self._consumer.assignment())
         try:
-            # In this order, because records are deleted only below an offset that is committed.
+            # The starts are read first, or a purge between the reads would look like lost records.
             starts = self._consumer.beginning_offsets(partitions, timeout_ms=_OFFSETS_WAIT_MS)
             found = {partition: self._committed(partition) for partition in partitions}
         except KafkaTimeoutError:
@@ -128,18 +132,18 @@ class Inbox:
         return True
 
     def _committed(self, partition: TopicPartition) -> OffsetAndMetadata | None:
-        # The first answer may be the late one to a request that timed out, however long ago.
+        # Ask twice, since the first answer may be a stale one to a request that timed out.
         self._consumer.committed(partition, timeout_ms=_OFFSETS_WAIT_MS)
         return self._consumer.committed(partition, metadata=True, timeout_ms=_OFFSETS_WAIT_MS)
 
     def position(self, partition: TopicPartition) -> int | None:
-        """The next offset to handle, if it is known."""
+        """Return the next offset to handle, or None if it is not known yet."""
         queue = self.queues.get(partition)
         found = queue[0].offset if queue else self._consumer.position(partition, timeout_ms=0)
         return cast(int | None, found)
 
     def lags(self) -> Iterator[tuple[TopicPartition, int]]:
-        """How far each partition is from its end, as of the last fetch."""
+        """Yield how far each partition is from its end, as of the last fetch."""
         for partition in self.queues:
             end, position = self._consumer.highwater(partition), self.position(partition)
             if end is not None and position is not None:

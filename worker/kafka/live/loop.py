@@ -21,12 +21,12 @@ from worker.engine.outputs import Output
 from worker.engine.processor import PREFETCH
 from worker.engine.scheduler import Scheduler
 from worker.engine.tally import report_models
-from worker.kafka.client.failures import raise_if_lasting
+from worker.kafka.client.failures import raise_if_permanent
 from worker.kafka.client.interval import Interval
 from worker.kafka.client.topics import TopicNames
 from worker.kafka.client.transactions import TransactionWriter
 from worker.kafka.live.batch import Batch
-from worker.kafka.live.cluster_monitor import Lookout
+from worker.kafka.live.cluster_monitor import ClusterMonitor
 from worker.kafka.live.inbox import Inbox
 from worker.kafka.live.maintenance import ExpiryScheduler, SegmentRoller
 from worker.kafka.live.offsets import lost_offsets
@@ -39,8 +39,8 @@ from worker.state import codec
 
 log = logging.getLogger(__name__)
 
-STAGE_SECONDS = 0.2  # routing and processing each stop after this long, and commit what they have
-WORK_SECONDS = 0.1  # then unfinished work, such as a backlog, gets this long
+STAGE_SECONDS = 0.2  # Routing and processing each stop after this long, so commits are regular.
+WORK_SECONDS = 0.1  # Unfinished work, such as a backlog, then gets this long.
 _RETRY_SECONDS = 1.0
 _GAUGE_SECONDS = 1.0
 
@@ -54,15 +54,15 @@ class Worker:
     models: ModelCache
     writer: TransactionWriter
     purger: Purger
-    lookout: Lookout
-    chores: tuple[ExpiryScheduler, SegmentRoller]
+    monitor: ClusterMonitor
+    tasks: tuple[ExpiryScheduler, SegmentRoller]
     health: Health
     publishes: Callable[[Output], bool]
 
     def __post_init__(self) -> None:
-        self.paused: set[TopicPartition] = set()  # input partitions that are not to be read for now
+        self.paused: set[TopicPartition] = set()  # A replay pauses its comments with this.
         self._turns = 0
-        self._failing = False  # from a failed transaction until its work is done or gone
+        self._failing = False  # It stays set until a failed transaction's work is redone or gone.
         self._gauge_interval = Interval(_GAUGE_SECONDS, first=0)
 
     def run(self, stop: threading.Event, after_turn: Callable[[], None] = lambda: None) -> None:
@@ -72,12 +72,12 @@ class Worker:
                 self._update_gauges()
                 after_turn()
             except KafkaError as error:
-                raise_if_lasting(error)
+                raise_if_permanent(error)
                 log.warning("Going back to the last commit after %r", error)
                 self._roll_back()
                 self.writer.close()
                 with suppress(KafkaError):
-                    self.writer.open()  # at once, since an open transaction holds up all readers
+                    self.writer.open()  # This ends the open transaction, which blocks readers.
                 stop.wait(_RETRY_SECONDS)
             except sqlite3.DatabaseError as error:
                 self._roll_back()
@@ -85,7 +85,7 @@ class Worker:
             self.health.turned()
 
     def _turn(self) -> None:
-        seen = self.lookout.trouble()
+        seen = self.monitor.trouble()
         with _stage("poll"):
             if not self.inbox.poll(wait=self.idle, paused={*self.shards.restoring, *self.paused}):
                 self._roll_back()
@@ -102,8 +102,8 @@ class Worker:
         with _stage("process"):
             touched = self._process(batch)
         with _stage("commit"):
-            for chore in self.chores:
-                chore.add_to(batch)
+            for task in self.tasks:
+                task.add_to(batch)
             self._commit(batch, touched)
             self.shards.scrub_if_due()
 
@@ -122,7 +122,7 @@ class Worker:
         return "the last transaction failed" if self._failing else None
 
     def _roll_back(self) -> None:
-        """Drop whatever is not committed. A rebalance and a failed transaction both end here."""
+        """Drop whatever is not committed, after a rebalance or a failed transaction."""
         self.health.trouble = JOINING
         self.inbox.drop()
         self.shards.release()
@@ -132,7 +132,7 @@ class Worker:
         metrics.cache_bytes.set(0)
 
     def _catch_up(self) -> bool:
-        """Find the committed offsets, then the state that goes with them, a little at each turn."""
+        """Find the committed offsets and restore their state, a little at each turn."""
         if not self.inbox.positioned:
             if not self.inbox.assigned:
                 return False
@@ -194,7 +194,7 @@ class Worker:
             batch.add(output)
 
     def _commit(self, batch: Batch, touched: list[Shard]) -> None:
-        """Kafka first, then SQLite. A copy that is behind catches up; one ahead would be wrong."""
+        """Commit to Kafka before SQLite, since a copy can catch up but cannot be wound back."""
         if not batch.offsets:
             return
         try:
@@ -213,7 +213,7 @@ class Worker:
         batch.report()
 
     def _in_rotation(self, partitions: list[TopicPartition]) -> list[TopicPartition]:
-        """Start somewhere else at each turn, so that a busy partition starves no other."""
+        """Start with another partition at each turn, so that a busy one starves no other."""
         first = self._turns % max(len(partitions), 1)
         return partitions[first:] + partitions[:first]
 
@@ -229,7 +229,7 @@ class Worker:
 def _offer(
     scheduler: Scheduler, records: Iterable[ConsumerRecord], deadline: float
 ) -> tuple[int, list[Output]]:
-    """How many of the records were taken before the deadline or a refusal, and their outputs."""
+    """Offer records until the deadline or a refusal. Return the number taken, and the outputs."""
     events = [_decode(record) for record in records]
     scheduler.prefetch(events)
     outputs: list[Output] = []
@@ -239,7 +239,7 @@ def _offer(
         if (own := [event] if isinstance(event, DeadLetter) else scheduler.offer(event)) is None:
             return taken, outputs
         outputs += own
-        if scheduler.busy:  # a step for each event, so that short work ends before it defers much
+        if scheduler.busy:  # One step now ends short work before it defers many events.
             outputs += scheduler.resume()
     return len(events), outputs
 

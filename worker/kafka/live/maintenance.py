@@ -8,7 +8,7 @@ from worker.kafka.client.messages import Message
 from worker.kafka.client.topic_settings import segment_seconds
 from worker.kafka.client.topics import TopicLayout
 from worker.kafka.live.batch import Batch
-from worker.kafka.live.cluster_monitor import Lookout
+from worker.kafka.live.cluster_monitor import ClusterMonitor
 from worker.kafka.live.inbox import Inbox
 from worker.kafka.live.shards import Shards
 from worker.state import codec
@@ -25,25 +25,25 @@ class ExpiryScheduler:
     """
 
     def __init__(
-        self, inbox: Inbox, shards: Shards, lookout: Lookout, retention: Retention
+        self, inbox: Inbox, shards: Shards, monitor: ClusterMonitor, retention: Retention
     ) -> None:
         self._inbox, self._shards = inbox, shards
-        self._lookout, self._retention = lookout, retention
+        self._monitor, self._retention = monitor, retention
         self._interval = Interval(EXPIRY_SECONDS)
 
     def add_to(self, batch: Batch) -> None:
         if not (any(self._retention) and self._interval.due()):
             return
-        self._pass_gaps(batch)
-        now = self._lookout.routed_until
+        self._commit_past_markers(batch)
+        now = self._monitor.routed_until
         for partition, shard in self._shards.owned.items():
             if shard.idle and (expiry := self._retention.due(shard.store, now)):
                 value = codec.encode(expiry)
                 batch.messages.append(Message(partition.topic, None, value, partition.partition))
                 batch.offsets.setdefault(partition, self._inbox.committed[partition] or 0)
 
-    def _pass_gaps(self, batch: Batch) -> None:
-        """An input that ends in a transaction's marker, or in nothing, must not look unread."""
+    def _commit_past_markers(self, batch: Batch) -> None:
+        """Commit past trailing markers and gaps, or that input would look unread for ever."""
         for partition in self._inbox.queues.keys() - self._shards.owned.keys():
             position = self._inbox.position(partition) or 0
             if position > (self._inbox.committed[partition] or 0):

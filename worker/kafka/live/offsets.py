@@ -6,7 +6,7 @@ from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition
 
 from producers.errors import FatalError
 from worker.kafka.client.group import committed_offsets
-from worker.kafka.client.topics import AFRESH, TopicLayout, TopicNames, deleted_state
+from worker.kafka.client.topics import USE_NEW_APP_ID, TopicLayout, TopicNames, deleted_state
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ _OTHER_INPUTS = (
 
 
 def check_group(admin: KafkaAdminClient, layout: TopicLayout) -> None:
-    """At start, before this worker has joined the group or written anything."""
+    """Check the stamps at start, before this worker joins the group or writes anything."""
     for partition, offset in committed_offsets(admin, layout.names.app_id).items():
         _check_stamp(layout, partition.topic, offset.metadata)
 
@@ -27,7 +27,7 @@ def check_offsets(
     committed: dict[TopicPartition, OffsetAndMetadata | None],
     starts: dict[TopicPartition, int],
 ) -> None:
-    """At each assignment, given the partitions' committed and first offsets."""
+    """Check at each assignment that no record was deleted before the group read it."""
     names = layout.names
     for partition, offset in committed.items():
         if offset:
@@ -44,23 +44,23 @@ def check_offsets(
         elif missed > 0 and offset is None:
             raise lost_offsets(names)
         elif missed > 0:
-            raise FatalError(f"{where} no longer holds the group's offset. {AFRESH}")
+            raise FatalError(f"{where} no longer holds the group's offset. {USE_NEW_APP_ID}")
 
 
 def lost_offsets(names: TopicNames) -> FatalError:
     return FatalError(
         f"{names.state} holds state, but the group {names.app_id} has no offsets to go with it. "
-        f"Kafka forgets a group's offsets after a week with no worker. {AFRESH}"
+        f"Kafka forgets a group's offsets after a week with no worker. {USE_NEW_APP_ID}"
     )
 
 
 def _check_stamp(layout: TopicLayout, topic: str, stamp: str | None) -> None:
-    """An offset that an operator has set has no stamp, and is taken as meant."""
+    """An offset without a stamp was set by an operator on purpose, so it is accepted."""
     names = layout.names
     match (stamp or "").split():
         case ["newsalign", partitions, *_] if partitions != str(layout.partitions):
             raise _repartitioned(layout, partitions)
-        # "None" is from a broker that gives no ids.
+        # A broker that gives no topic ids leaves "None" in the stamp, which matches any id.
         case ["newsalign", _, known, *_] if len({known, str(layout.state_topic_id)} - {"None"}) > 1:
             raise deleted_state(names)
         case ["newsalign", *_] if topic not in (*names.inputs, names.events):
@@ -78,5 +78,5 @@ def _check_stamp(layout: TopicLayout, topic: str, stamp: str | None) -> None:
 def _repartitioned(layout: TopicLayout, before: str) -> FatalError:
     return FatalError(
         f"{layout.names.events} no longer has {before} partitions, "
-        f"so articles would be parted from their state. {AFRESH}"
+        f"so articles would be parted from their state. {USE_NEW_APP_ID}"
     )

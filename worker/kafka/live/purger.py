@@ -7,7 +7,7 @@ from kafka import KafkaAdminClient, TopicPartition
 from kafka.errors import KafkaError
 
 from producers.errors import FatalError
-from worker.kafka.client.failures import raise_if_lasting
+from worker.kafka.client.failures import raise_if_permanent
 from worker.kafka.client.interval import Interval
 from worker.kafka.live.inbox import Inbox
 
@@ -17,7 +17,7 @@ PURGE_SECONDS = 5.0
 
 
 class Purger:
-    """Works on a thread of its own, since a purge waits for every replica and the loop must not."""
+    """It has its own thread, since a purge waits for every replica and the loop must not."""
 
     def __init__(
         self, admin: KafkaAdminClient, inbox: Inbox, topic: str, keep_events: bool
@@ -31,7 +31,7 @@ class Purger:
         self._fatal: FatalError | None = None
 
     def start_if_due(self) -> None:
-        """Begin the next purge, and raise what the last found to be fatal."""
+        """Start a purge if one is due, and raise any fatal error from the last one."""
         if self._fatal:
             raise self._fatal
         if self._interval.due() and not (self._thread and self._thread.is_alive()):
@@ -60,8 +60,8 @@ class Purger:
             try:
                 self._admin.delete_records({partition: offset}, timeout_ms=5000)
             except KafkaError as error:
-                raise_if_lasting(error)
-                if not self._failing:  # some services refuse every time
+                raise_if_permanent(error)
+                if not self._failing:  # Warn only once, since some services refuse every time.
                     log.warning("Processed events stay in %s for now: %r", self._topic, error)
                 self._failing = True
                 return

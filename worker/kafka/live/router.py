@@ -1,4 +1,4 @@
-"""From a record of the users' topics to an event, in the partition of its article."""
+"""Turning an input record into an event in the partition of its article."""
 
 import functools
 from typing import NamedTuple
@@ -53,7 +53,7 @@ def to_events(event: Event, names: TopicNames, partitions: int) -> list[Message]
 class Router(NamedTuple):
     layout: TopicLayout
     input_format: InputFormat
-    spans: Spans | None = None  # a replay reads up to the ends of these, and no further
+    spans: Spans | None = None  # A replay skips records beyond the ends of these.
     former_ids: FormerIds | None = None
 
     def route(self, record: ConsumerRecord) -> list[Message] | DeadLetter | Skipped:

@@ -1,4 +1,4 @@
-"""Putting a worker together, and taking it apart."""
+"""Starting and closing the parts of a worker."""
 
 import signal
 import threading
@@ -17,14 +17,14 @@ from worker.engine.expiry import Retention
 from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import Output
 from worker.kafka.client.cluster import Cluster
-from worker.kafka.client.failures import raise_if_lasting
-from worker.kafka.client.group import Agreement, GroupSettings
+from worker.kafka.client.failures import raise_if_permanent
+from worker.kafka.client.group import GroupAssignor, GroupSettings
 from worker.kafka.client.scan import Spans
-from worker.kafka.client.stalls import Stalls
+from worker.kafka.client.stalls import StallDetector
 from worker.kafka.client.topic_settings import MESSAGE_BYTES
 from worker.kafka.client.topics import Specs, TopicLayout, TopicNames, prepare
 from worker.kafka.client.transactions import TransactionWriter, transaction_timeout_ms
-from worker.kafka.live.cluster_monitor import Lookout
+from worker.kafka.live.cluster_monitor import ClusterMonitor
 from worker.kafka.live.former_ids import FormerIds
 from worker.kafka.live.inbox import Inbox
 from worker.kafka.live.loop import Worker
@@ -36,7 +36,7 @@ from worker.kafka.live.shards import Shards
 from worker.monitoring.health import Health
 
 _START_SECONDS = 60.0
-_FOR_EVER = Retention()
+_NO_EXPIRY = Retention()
 
 
 @contextmanager
@@ -51,42 +51,42 @@ def open_worker(
     publishes: Callable[[Output], bool] = lambda output: True,
     *,
     spans: Spans | None = None,
-    retention: Retention = _FOR_EVER,
+    retention: Retention = _NO_EXPIRY,
     group_settings: GroupSettings | None = None,
     keep_events: bool = False,
     session_timeout_ms: int = 10_000,
 ) -> Iterator[Worker]:
-    """A worker ready to run, its topics created from `specs` if need be."""
+    """Yield a worker that is ready to run, after creating any missing topics from `specs`."""
     with ExitStack() as stack:
         try:
             admin = stack.enter_context(closing(cluster.admin()))
             layout = _check_topics(cluster, admin, names, specs)
             shards = Shards(cluster, admin, layout, state_dir, models)
             stack.callback(shards.close)
-            warm_up(models.method)  # before joining, so that no partition waits for the compiler
-            agreement = Agreement(admin, names.app_id, group_settings)
-            inbox = Inbox(cluster, layout, agreement, session_timeout_ms)
+            warm_up(models.method)  # Compile before joining, so that no partition waits for it.
+            assignor = GroupAssignor(admin, names.app_id, group_settings)
+            inbox = Inbox(cluster, layout, assignor, session_timeout_ms)
             stack.callback(inbox.close)
         except KafkaError as error:
-            raise_if_lasting(error)
+            raise_if_permanent(error)
             raise FatalError(f"Kafka is not ready for the worker: {error}") from error
         writer = TransactionWriter(cluster, layout, session_timeout_ms)
         stack.callback(writer.close)
         purger = stack.enter_context(closing(Purger(admin, inbox, names.events, keep_events)))
-        stalls = Stalls(admin, transaction_timeout_ms(cluster, session_timeout_ms) / 1000)
-        lookout = stack.enter_context(closing(Lookout(cluster, admin, layout, stalls)))
-        expiry = ExpiryScheduler(inbox, shards, lookout, retention)
-        chores = expiry, SegmentRoller(inbox, shards, layout)
+        stalls = StallDetector(admin, transaction_timeout_ms(cluster, session_timeout_ms) / 1000)
+        monitor = stack.enter_context(closing(ClusterMonitor(cluster, admin, layout, stalls)))
+        expiry = ExpiryScheduler(inbox, shards, monitor, retention)
+        tasks = expiry, SegmentRoller(inbox, shards, layout)
         router = Router(layout, input_format, spans, FormerIds(cluster, names))
         yield Worker(
-            names, inbox, router, shards, models, writer, purger, lookout, chores, health, publishes
+            names, inbox, router, shards, models, writer, purger, monitor, tasks, health, publishes
         )
 
 
 def _check_topics(
     cluster: Cluster, admin: KafkaAdminClient, names: TopicNames, specs: Specs
 ) -> TopicLayout:
-    """Check the topics and the group, riding out a change of leader or coordinator."""
+    """Check the topics and the group, with retries for a change of leader or coordinator."""
     deadline = time.monotonic() + _START_SECONDS
     message_bytes = int(cluster.tuning.get("max_request_size", MESSAGE_BYTES))
     while True:
@@ -94,7 +94,7 @@ def _check_topics(
             layout = prepare(admin, names, specs, message_bytes)
             check_group(admin, layout)
         except KafkaError as error:
-            raise_if_lasting(error)
+            raise_if_permanent(error)
             if time.monotonic() > deadline:
                 raise
             time.sleep(0.5)
@@ -103,7 +103,7 @@ def _check_topics(
 
 
 def stop_on_signals() -> threading.Event:
-    """An event that SIGTERM or Ctrl-C sets, so that the turn in hand can commit."""
+    """Return an event that SIGTERM or Ctrl-C sets, so that the current turn can commit."""
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())

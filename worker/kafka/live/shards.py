@@ -50,7 +50,7 @@ class Shard:
 
     def commit(self, next_offset: int) -> None:
         self.checkpoint.next_offset = next_offset
-        if next_offset >= self.end:  # a copy that is part restored is still as old as it was
+        if next_offset >= self.end:  # A partly restored copy may still lack old deletions.
             self.checkpoint.time = time.time()
         self.store.commit(self.checkpoint)
 
@@ -70,7 +70,7 @@ class Shard:
         return (
             checkpoint.topic_id == self._topic_id
             and checkpoint.next_offset <= self.end
-            # Half, which leaves the other half for catching up.
+            # The other half of the tombstones' life is left for catching up.
             and age < tombstone_seconds(self._layout.settings[self.changelog.topic]) / 2
         )
 
@@ -84,7 +84,7 @@ class Shards:
         state_dir: Path,
         models: ModelCache,
     ) -> None:
-        self.owned: dict[TopicPartition, Shard] = {}  # by events partition
+        self.owned: dict[TopicPartition, Shard] = {}  # The keys are partitions of APP.events.
         self._admin = admin
         self._layout = layout
         self._models = models
@@ -121,7 +121,7 @@ class Shards:
         for shard in shards:
             for record in polled.get(shard.changelog, ()):
                 shard.apply(record)
-            # Markers and compaction leave gaps, so the position tells the end and a record cannot.
+            # Markers and compaction leave gaps in the offsets, so only the position shows the end.
             position = self._consumer.position(shard.changelog, timeout_ms=_WAIT_MS)
             shard.commit(position or shard.checkpoint.next_offset)
             if shard.checkpoint.next_offset >= shard.end:
@@ -146,7 +146,7 @@ class Shards:
         self.owned = {}
 
     def recover_from(self, error: sqlite3.DatabaseError) -> None:
-        """A damaged copy is restored. With a failing disk, other workers had better take over."""
+        """Restore a damaged copy, but exit if the disk fails, so that other workers take over."""
         self._folder.distrust()
         folder = self._folder.path
         if folder.exists() and not is_damage(error):

@@ -1,4 +1,4 @@
-"""The folder of SQLite copies: one worker's, and never trusted unread."""
+"""One worker's folder of SQLite copies. Each is verified before its first use."""
 
 import logging
 import sqlite3
@@ -21,7 +21,7 @@ class StateFolder:
         self._lock = self._acquire()
 
     def open(self, number: int, is_usable: Callable[[Checkpoint], bool]) -> Store:
-        """A partition's copy if it is sound and usable, or else an empty one."""
+        """Open a partition's copy if it is undamaged and usable, or else an empty one."""
         path = self.path / f"{number}.sqlite"
         if path.exists() and (number in self._verified or _is_sound(path)):
             self._verified.add(number)
@@ -36,7 +36,7 @@ class StateFolder:
 
     def keep_only(self, numbers: Collection[int]) -> None:
         """Remove the copies of other partitions, which no deletion would reach any more."""
-        if not (self.path / "lock").exists():  # the folder was deleted under the worker
+        if not (self.path / "lock").exists():  # The folder was deleted while in use.
             self._lock.release()
             self._lock = self._acquire()
         for path in self.path.glob("*.sqlite*"):
@@ -69,7 +69,7 @@ def _is_sound(path: Path) -> bool:
     try:
         verify(path)
     except sqlite3.DatabaseError as error:
-        # Whatever the cause, an empty copy is right. If it is the disk, that will fail too.
+        # Starting empty is always safe. If the disk is at fault, that will fail and be reported.
         cause = "is damaged" if is_damage(error) else "cannot be read"
         log.warning("%s %s, and will be restored from Kafka", path, cause)
         return False

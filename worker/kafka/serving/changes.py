@@ -12,11 +12,11 @@ from worker.kafka.client.scan import Scanner
 from worker.kafka.client.topics import TopicNames, describe, topic_id
 from worker.results import AlignmentRecord, Removal, TopicsRecord, parse_result, to_json
 
-_Offsets = dict[str, dict[int, int]]  # by the topic's id, and the partition
+_Offsets = dict[str, dict[int, int]]  # The keys are a topic's id, and then a partition.
 
 
 def read_changes(scanner: Scanner, names: TopicNames, cursor: str) -> tuple[list[bytes], str]:
-    """The next results, and the cursor after those."""
+    """Return the results after `cursor`, and the cursor that follows them."""
     topics = [names.topics, names.alignments]
     held = {p: span for topic in topics for p, span in scanner.retained(topic, "--app-id").items()}
     ids = {name: topic_id(t) or name for name, t in describe(scanner.admin, topics).items()}
@@ -33,7 +33,7 @@ def read_changes(scanner: Scanner, names: TopicNames, cursor: str) -> tuple[list
             if len(changes) == limits.REQUEST_RECORDS or size > limits.REQUEST_BYTES:
                 reached[partition.partition] = record.offset
                 return changes, _encoded(offsets)
-            with suppress(RejectedError):  # another program wrote it
+            with suppress(RejectedError):  # Records that other programs wrote are skipped.
                 changes.append(_as_change(record, names))
         reached[partition.partition] = max(start, span.stop)
     return changes, _encoded(offsets)

@@ -12,10 +12,10 @@ from kafka.errors import KafkaError
 
 from producers.errors import RejectedError
 from worker.kafka.client.cluster import Cluster
-from worker.kafka.client.failures import raise_if_lasting
-from worker.kafka.client.stalls import Stalls
+from worker.kafka.client.failures import raise_if_permanent
+from worker.kafka.client.stalls import StallDetector
 from worker.kafka.client.topics import TopicNames, describe, end_offsets, partitions_of, topic_id
-from worker.kafka.serving.lag_monitor import Arrears
+from worker.kafka.serving.lag_monitor import LagMonitor
 from worker.results import AlignmentRecord, Removal, Result, TopicsRecord, parse_result
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 _CHECK_SECONDS = 2.0
 _SILENCE_SECONDS = 15.0
 
-_Partitions = dict[TopicPartition, str | None]  # each partition, with its topic's id
+_Partitions = dict[TopicPartition, str | None]  # The values are topic ids.
 
 
 class ResultSink(Protocol):
@@ -35,20 +35,20 @@ class ResultSink(Protocol):
 class Follower:
     def __init__(self, cluster: Cluster, names: TopicNames, archive: ResultSink) -> None:
         self.caught_up = False
-        self.behind = False  # whether input has waited long for a worker
+        self.behind = False  # It is set while input has waited long for a worker.
         self._cluster = cluster
         self._names = names
         self._archive = archive
-        self._answered, self._heard = True, time.monotonic()
+        self._answered, self._last_answer = True, time.monotonic()
         self._stalled = False
 
     @property
     def connected(self) -> bool:
         """Whether new results can arrive."""
-        return not self._stalled and time.monotonic() - self._heard < _SILENCE_SECONDS
+        return not self._stalled and time.monotonic() - self._last_answer < _SILENCE_SECONDS
 
     def run(self) -> None:
-        """For ever. Topics that were made again or given more partitions are read afresh."""
+        """Follow for ever. Topics that are recreated or get more partitions are read again."""
         self._await_broker()
         with closing(self._cluster.admin()) as admin:
             while True:
@@ -78,24 +78,24 @@ class Follower:
         return partitions
 
     def _follow(self, admin: KafkaAdminClient, partitions: _Partitions) -> None:
-        """Until the partitions change."""
+        """Read results, and return when the topics' partitions or ids change."""
         options = {"max_poll_records": 2000, "fetch_max_wait_ms": 200, "fetch_max_bytes": 8 * 2**20}
         with closing(self._cluster.consumer(**options)) as consumer:
             consumer.assign(list(partitions))
-            ends, stalls, arrears = None, Stalls(admin), Arrears(admin, self._names)
+            ends, stalls, lag = None, StallDetector(admin), LagMonitor(admin, self._names)
             while self._partitions(admin) in (partitions, None):
                 try:
                     ends = ends or end_offsets(admin, partitions)
-                    self._read_awhile(consumer, ends)
+                    self._read_until_check(consumer, ends)
                     stalls.measure(partitions)
                     self._stalled = bool(stalls.cause)
-                    self.behind = arrears.measure()
+                    self.behind = lag.measure()
                 except KafkaError as error:
-                    raise_if_lasting(error)
+                    raise_if_permanent(error)
                     log.warning("Cannot read the results: %r", error)
                     time.sleep(_CHECK_SECONDS)
 
-    def _read_awhile(self, consumer: KafkaConsumer, ends: dict[TopicPartition, int]) -> None:
+    def _read_until_check(self, consumer: KafkaConsumer, ends: dict[TopicPartition, int]) -> None:
         deadline = time.monotonic() + _CHECK_SECONDS
         while time.monotonic() < deadline:
             if polled := consumer.poll(200):
@@ -109,7 +109,7 @@ class Follower:
                 self.caught_up = True
 
     def _partitions(self, admin: KafkaAdminClient) -> _Partitions | None:
-        """Empty unless both topics exist. None if Kafka does not answer."""
+        """Return no partitions unless both topics exist, and None if Kafka does not answer."""
         wanted = [self._names.topics, self._names.alignments]
         try:
             found = describe(admin, wanted)
@@ -120,7 +120,7 @@ class Follower:
             return None
         if not self._answered:
             log.info("Kafka answers again")
-        self._answered, self._heard = True, time.monotonic()
+        self._answered, self._last_answer = True, time.monotonic()
         partitions = partitions_of(found) if len(found) == len(wanted) else []
         return {partition: topic_id(found[partition.topic]) for partition in partitions}
 

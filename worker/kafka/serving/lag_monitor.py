@@ -1,4 +1,4 @@
-"""Noticing, from outside the workers' group, that input has waited long for a worker."""
+"""Detecting, from outside the workers' group, that input has waited long for a worker."""
 
 import logging
 import time
@@ -8,7 +8,7 @@ from kafka import IsolationLevel, KafkaAdminClient, OffsetSpec, TopicPartition
 from kafka.errors import KafkaError
 
 from producers.errors import FatalError
-from worker.kafka.client.failures import raise_if_lasting
+from worker.kafka.client.failures import raise_if_permanent
 from worker.kafka.client.topics import TopicNames, describe, end_offsets, partitions_of
 
 log = logging.getLogger(__name__)
@@ -16,15 +16,15 @@ log = logging.getLogger(__name__)
 BEHIND_SECONDS = 10.0
 
 
-class Arrears:
+class LagMonitor:
     def __init__(self, admin: KafkaAdminClient, names: TopicNames) -> None:
         self._admin, self._names = admin, names
-        # Where the logs ended, at each time since the last that the workers have caught up with.
+        # Each entry is a time and the logs' ends then. It is dropped once the workers reach them.
         self._ends = deque[tuple[float, dict[TopicPartition, int]]](maxlen=1000)
         self._allowed = True
 
     def measure(self) -> bool:
-        """Whether a record has waited for `BEHIND_SECONDS`. False if Kafka will not tell."""
+        """Whether a record has waited for `BEHIND_SECONDS`. It is False if Kafka denies access."""
         if not self._allowed:
             return False
         try:
@@ -40,7 +40,7 @@ class Arrears:
         return bool(self._ends) and now - self._ends[0][0] >= BEHIND_SECONDS
 
     def _offsets(self) -> tuple[dict[TopicPartition, int], dict[TopicPartition, int]]:
-        """How far the workers have come in each partition of their input, and where it ends."""
+        """Return the workers' offset in each input partition, and each partition's end."""
         admin, group = self._admin, self._names.app_id
         try:
             committed = admin.list_group_offsets(group)[group]
@@ -52,8 +52,8 @@ class Arrears:
             ends = end_offsets(admin, partitions, IsolationLevel.READ_COMMITTED)
             running = bool(admin.describe_groups([group])[group]["members"])
         except KafkaError as error:
-            raise_if_lasting(error)
+            raise_if_permanent(error)
             raise
         done = {partition: at.offset for partition, at in committed.items()}
-        # An input may end in the marker of its producer's transaction, which is no record.
+        # Running workers are allowed one offset, since an input may end in a transaction marker.
         return {p: max(at.offset, done.get(p, 0)) + running for p, at in starts.items()}, ends

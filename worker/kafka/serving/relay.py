@@ -1,4 +1,4 @@
-"""The server's way to Kafka: what is posted goes to the input topics, for a worker to align."""
+"""Writing the server's posted records to the input topics, for a worker to align."""
 
 import threading
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ from worker.results import Answer
 
 
 class Relay:
-    """Any thread may use it. It first connects at a write, so reading needs no right to write."""
+    """It is thread-safe. It connects at the first write, so readers need no right to write."""
 
     is_immediate = False
 
@@ -64,11 +64,11 @@ class Relay:
             return self._producer
 
     def _message(self, event: Event, record: Posted) -> Message:
-        """Keyed by the article, so that its records stay in order, unless keys must be ids."""
+        """Key by the article, so that its records stay in order, unless keys must be ids."""
         change, settings = event.change, self._input_format
         key = change.id if settings.keys_are_ids else event.article_id or change.id
         if isinstance(change, EditorChange):
-            if settings.keys_are_ids:  # or compaction would drop the comment for its correction
+            if settings.keys_are_ids:  # Sharing the key would let compaction drop the comment.
                 key = f"correction/{change.subject}"
             return Message(self._names.comments, key.encode(), record.data, None, [CORRECTION])
         is_comment = isinstance(change, Comment | CommentRemoval)

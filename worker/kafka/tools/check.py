@@ -20,7 +20,7 @@ def check_topics(
     def count(topic: str, spans: Spans, mapping: Mapping) -> RecordCounts:
         result = RecordCounts(topic, mapping)
         for record in scanner.read(_newest(spans, size)):
-            if CONVERTED in record.headers:  # by `produce`, so the paths are not tried
+            if CONVERTED in record.headers:  # A converted record does not use the field paths.
                 result.unfound.clear()
             result.add(*read_with_fields(record, names, input_format))
         return result
@@ -51,7 +51,7 @@ def check_topics(
 
 
 def _newest(spans: Spans, size: int) -> Spans:
-    """The last `size` offsets, shared evenly among the partitions that have enough."""
+    """Choose the last `size` offsets, shared evenly among the partitions that have enough."""
     newest = {}
     for done, (partition, span) in enumerate(sorted(spans.items(), key=lambda item: len(item[1]))):
         share = min(len(span), size // (len(spans) - done))

@@ -26,7 +26,7 @@ _FLAGS = "--articles-topic and --comments-topic"
 
 
 class DeadLetters:
-    """Those that have not been retried. How far retries have come is a consumer group's offset."""
+    """The dead letters not yet retried. A consumer group's offsets mark where they begin."""
 
     def __init__(self, scanner: Scanner, names: TopicNames, input_format: InputFormat) -> None:
         self._scanner = scanner
@@ -45,7 +45,7 @@ class DeadLetters:
         self._held = {topic: scanner.retained(topic, _FLAGS) for topic in names.inputs}
 
     def listing(self) -> Iterator[dict[str, Any]]:
-        """Each letter, with its record and what the present settings make of it."""
+        """Yield each letter, with its record and whether the present settings can parse it."""
         for letter, record in self._with_records():
             now = "gone"
             if record:

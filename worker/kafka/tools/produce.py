@@ -24,12 +24,12 @@ class OutgoingRecord(NamedTuple):
 
 
 class TimedRecord(NamedTuple):
-    seconds: float  # since 1970. A record with no time has that of the one before it
+    seconds: float  # This is Unix time. A record without one takes the previous record's.
     item: OutgoingRecord | DeadLetter | Skipped
 
 
 def merged(files: Iterable[InputFile], names: TopicNames) -> Iterator[TimedRecord]:
-    """Whichever file's next record is earlier goes first, so neither file is reordered."""
+    """Merge the files by time, without changing the order within either."""
     streams = (
         _timed(file, names.articles if file.mapping.of_articles else names.comments)
         for file in files
@@ -44,9 +44,9 @@ def paced(
     clock: Callable[[], float] = time.monotonic,
     sleep: Callable[[float], None] = time.sleep,
 ) -> Iterator[OutgoingRecord | DeadLetter | Skipped]:
-    """Each record when it is due: at `rate` a second, or at `speed` times the original pace."""
+    """Yield each record when due: at `rate` a second, or at `speed` times the original pace."""
     sent = 0
-    start: tuple[float, float] | None = None  # by our clock, and by the records'
+    start: tuple[float, float] | None = None  # It pairs our clock with the records' own.
     for seconds, item in stream:
         if isinstance(item, OutgoingRecord):
             position = sent / rate if rate else seconds / speed if speed else -math.inf
@@ -92,11 +92,11 @@ class _ArticleKeys:
     """A record's key is its article's id, so that an article's comments stay in order."""
 
     def __init__(self) -> None:
-        self._db = sqlite3.connect("")  # on disk, since it grows with the file
+        self._db = sqlite3.connect("")  # A temporary file is used, since the table can be large.
         self._db.execute("CREATE TABLE seen (comment TEXT PRIMARY KEY, article TEXT) WITHOUT ROWID")
 
     def of(self, event: Event) -> bytes:
-        """A hide by id alone must not overtake the record that shows the comment again."""
+        """A hide by id alone takes its comment's key, so that it stays in order with an unhide."""
         name, article_id = event.change.id, event.article_id
         if article_id is None:
             found = self._db.execute("SELECT article FROM seen WHERE comment = ?", (name,))

@@ -37,10 +37,10 @@ class ReplayProgress:
         names = self.worker.names
         self._partitions = {*self.spans, *self.scanner.retained(names.events, "--app-id")}
         self._tasks = [self.progress.add_task(name, total=1) for name in ("Reading", "Aligning")]
-        self._has_had_all = False
+        self._has_owned_all = False
         self._articles = {p: span for p, span in self.spans.items() if p.topic == names.articles}
         self.worker.paused = self.spans.keys() - self._articles.keys()
-        self._event_ends: Spans | None = None  # known once all the input has become events
+        self._event_ends: Spans | None = None  # It is known once all input has been routed.
         self._measure_interval = Interval(_MEASURE_SECONDS, first=0)
         self._log_interval = Interval(_LOG_SECONDS)
 
@@ -64,21 +64,21 @@ class ReplayProgress:
             self.stop.set()
 
     def _owns_all(self) -> bool:
-        """One process does a replay, since only it can tell the end. A second one gives way."""
+        """Refuse to share a replay, since only the owner of every partition can see its end."""
         inbox = self.worker.inbox
         if not inbox.positioned:
             return False
         owns_all = self._partitions <= inbox.queues.keys()
-        self._has_had_all |= owns_all
-        # A lone member's first assignment can be short too, if it has not heard of every topic.
-        if not self._has_had_all:
+        self._has_owned_all |= owns_all
+        # A lone member may also lack partitions at first, so the members are counted.
+        if not self._has_owned_all:
             (group,) = self.scanner.admin.describe_groups([self.worker.names.app_id]).values()
             if len(group["members"]) > 1:
                 raise FatalError("This replay is already running in another process.")
         return owns_all
 
     def _share_done(self, spans: Spans) -> float:
-        """A turn ends with a commit, so whatever is before the inbox's position is safe."""
+        """Every turn ends with a commit, so all before the inbox's position counts as done."""
         left = 0
         for partition, span in spans.items():
             position = self.worker.inbox.position(partition) or 0

@@ -19,20 +19,20 @@ from worker.kafka.client.topic_settings import DAY_MS
 from worker.kafka.client.topics import Specs, TopicNames, create_missing, describe, own_topics
 from worker.kafka.live.router import read_record
 
-_ANOTHER = "Choose another --app-id."
+_REMEDY = "Choose another --app-id."
 
 
 class Request(msgspec.Struct, frozen=True):
-    """What must be the same for one run to resume another."""
+    """The options that must be equal for one run to resume another."""
 
     start: datetime | None
     end: datetime | None
     articles_topic: str
     comments_topic: str
-    settings: str  # all else that shapes the results
+    settings: str  # This summarises every other setting that shapes the results.
 
     def publishes(self, output: Output) -> bool:
-        """All but the results of comments that were created outside the range."""
+        """Publish everything except the results of comments created outside the range."""
         if not isinstance(output, CommentOutput):
             return True
         comment = output.comment
@@ -45,14 +45,14 @@ class Plan(msgspec.Struct):
     request: Request
     began: datetime
     keep_days: float
-    offsets: list[tuple[str, int, int, int]]  # topic, partition, start and end, when it began
+    offsets: list[tuple[str, int, int, int]]  # Each is a topic, partition, start and end.
     schema: int = 1
 
     def spans(self) -> Spans:
         return {TopicPartition(topic, n): range(a, b) for topic, n, a, b in self.offsets}
 
     def topics(self, names: TopicNames, partitions: int, replicas: int | None) -> Specs:
-        """The worker's topics, each with an expiry."""
+        """Give the worker's topics an expiry, so that a replay's records delete themselves."""
         specs = own_topics(names, partitions, replicas)
         for spec in specs.values():
             configs = spec["configs"]
@@ -63,7 +63,7 @@ class Plan(msgspec.Struct):
 
 
 def find_plan(scanner: Scanner, names: TopicNames, request: Request) -> Plan | None:
-    """The plan of an earlier run. None if the app id is new; an error if it is another's."""
+    """Find an earlier run's plan. Return None for a new app id, and raise if it is in use."""
     topic = _plan_topic(names)
     existing = describe(scanner.admin, [topic, *own_topics(names, 1, None)])
     stored = scanner.read(scanner.retained(topic, "--app-id")) if topic in existing else iter(())
@@ -77,9 +77,9 @@ def find_plan(scanner: Scanner, names: TopicNames, request: Request) -> Plan | N
         if datetime.now(UTC) < plan.began + timedelta(days=plan.keep_days):
             return plan
     if topic in existing and (record or len(existing) > 1):
-        raise FatalError(f"The topics of the replay {names.app_id} have expired. {_ANOTHER}")
+        raise FatalError(f"The topics of the replay {names.app_id} have expired. {_REMEDY}")
     if existing.keys() - {topic} or scanner.committed(names.app_id):
-        raise FatalError(f"{names.app_id} is in use by a live worker or another group. {_ANOTHER}")
+        raise FatalError(f"{names.app_id} is in use by a live worker or another group. {_REMEDY}")
     return None
 
 
@@ -104,7 +104,7 @@ def begin_plan(
 def gaps(
     scanner: Scanner, names: TopicNames, input_format: InputFormat, plan: Plan
 ) -> Iterator[str]:
-    """Warnings that the range starts before what Kafka holds."""
+    """Yield a warning for each input whose range starts before what Kafka still holds."""
     start, spans = plan.request.start, plan.spans()
     if any(span.start for p, span in spans.items() if p.topic == names.articles):
         yield (

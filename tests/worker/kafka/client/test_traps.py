@@ -23,7 +23,7 @@ from kafka.serializer import Deserializer
 
 from tests.worker.kafka.local import wait_for
 from worker.kafka.client.cluster import Cluster
-from worker.kafka.client.group import Agreement, committed_offsets
+from worker.kafka.client.group import GroupAssignor, committed_offsets
 from worker.kafka.client.internals import Producer
 from worker.kafka.client.messages import Message
 from worker.kafka.client.topics import own_topics, prepare
@@ -61,8 +61,8 @@ class Bench:
     def ours(self, session_timeout_ms=10_000):
         cluster, names = Cluster(self.app.address), self.app.names
         layout = prepare(self.app.admin, names, own_topics(names, 1, None))
-        agreement = Agreement(self.app.admin, self.group, None)
-        inbox = self.stack.enter_context(closing(Inbox(cluster, layout, agreement, 10_000)))
+        assignor = GroupAssignor(self.app.admin, self.group, None)
+        inbox = self.stack.enter_context(closing(Inbox(cluster, layout, assignor, 10_000)))
         writer = self.stack.enter_context(
             closing(TransactionWriter(cluster, layout, session_timeout_ms))
         )
