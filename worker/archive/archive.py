@@ -41,7 +41,7 @@ CREATE INDEX comments_by_place ON comments (article, scope, sentence, topic, sco
 
 -- Themes and questions, as found at `time` among that many `comments`. They are readers' words,
 -- so the row goes as soon as the article or any of its comments is changed or removed.
-CREATE TABLE raised (article TEXT PRIMARY KEY, comments INT, time REAL, record BLOB);
+CREATE TABLE themes (article TEXT PRIMARY KEY, comments INT, time REAL, record BLOB);
 
 -- Everything that a comment names, pinned or not: a `kind` is topic, sentence or term.
 CREATE TABLE links (
@@ -86,7 +86,7 @@ class Archive:
                         touched.update(self._remove_comment(comment_id)[1])
                     case Removal(article_id=article_id):
                         self._forget_terms(article_id)
-                        self._forget_raised(article_id)
+                        self._forget_themes(article_id)
                         self._db.execute("DELETE FROM articles WHERE id = ?", [article_id])
             self._db.executemany(
                 """UPDATE articles SET revision = :revision,
@@ -98,7 +98,7 @@ class Archive:
     def clear(self) -> None:
         with self._lock, self._db:
             self.revision += 1
-            for table in ("articles", "comments", "links", "raised"):
+            for table in ("articles", "comments", "links", "themes"):
                 self._db.execute(f"DELETE FROM {table}")
 
     def close(self) -> None:
@@ -112,7 +112,7 @@ class Archive:
             for number, record in self._db.execute(query, [article.article_id]):
                 comment = msgspec.msgpack.decode(record, type=AlignmentRecord)
                 self._db.executemany(_LINK, _term_links(number, comment, article.language))
-        self._forget_raised(article.article_id)
+        self._forget_themes(article.article_id)
         title = fold(article.title or article.sentences[0].text)
         url = address_key(article.url) if article.url else None
         self._db.execute(
@@ -120,8 +120,8 @@ class Archive:
             [article.article_id, article.language, title, url, msgspec.msgpack.encode(article)],
         )
 
-    def _forget_raised(self, article_id: str | None) -> None:
-        self._db.execute("DELETE FROM raised WHERE article = ?", [article_id])
+    def _forget_themes(self, article_id: str | None) -> None:
+        self._db.execute("DELETE FROM themes WHERE article = ?", [article_id])
 
     def _forget_terms(self, article_id: str | None) -> None:
         self._db.execute("DELETE FROM links WHERE article = ? AND kind = 'term'", [article_id])
@@ -150,7 +150,7 @@ class Archive:
             [link[:-1] for link in self._links(number, old)],
         )
         self._db.execute("DELETE FROM comments WHERE number = ?", [number])
-        self._forget_raised(old.article_id)
+        self._forget_themes(old.article_id)
         return number, [old.article_id]
 
     def _links(self, number: int | None, comment: AlignmentRecord) -> list[_Link]:

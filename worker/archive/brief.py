@@ -9,7 +9,7 @@ import msgspec
 
 from worker.archive.archive import Archive
 from worker.archive.discussion import Discussion, find
-from worker.archive.themes import find_raised
+from worker.archive.themes import find_themes_and_questions
 from worker.results import AlignmentRecord
 
 DEFAULT_ARTICLES, MOST_ARTICLES = 10, 100
@@ -133,10 +133,10 @@ def _article_brief(discussion: Discussion, comments: list[AlignmentRecord]) -> A
     pins = Counter(c.sentences[0].id for c in comments if c.scope == "passage" and c.sentences)
     passages = {s.id: Passage(s.id, s.text, pins[s.id]) for s in article.sentences}
     busiest = sorted(passages.values(), key=lambda passage: -passage.comments)[:_PASSAGES]
-    raised = find_raised(article, comments)
+    found = find_themes_and_questions(article, comments)
     themes = [
         ThemeBrief(t.phrase, len(t.comment_ids), [*map(TypicalComment, t.comment_ids, t.excerpts)])
-        for t in raised.themes
+        for t in found.themes
     ]
     questions = [
         QuestionBrief(
@@ -145,7 +145,7 @@ def _article_brief(discussion: Discussion, comments: list[AlignmentRecord]) -> A
             comments=len(q.comment_ids),
             passage=None if q.sentence is None else passages.get(q.sentence),
         )
-        for q in raised.questions
+        for q in found.questions
     ]
     return ArticleBrief(
         article_id=article.article_id,

@@ -10,7 +10,7 @@ import msgspec
 from worker.archive.archive import NO_TIME, strong_sentences
 from worker.archive.search import containing
 from worker.archive.terms import terms
-from worker.archive.themes import Raised
+from worker.archive.themes import ThemesAndQuestions
 from worker.results import AlignmentRecord, Sentence, TopicsRecord
 
 TERMS = 12
@@ -82,11 +82,11 @@ class Discussion:
         parent = self.record("id", comment.parent_id) if comment.parent_id else None
         return excerpt(parent.text) if parent else None
 
-    def raised(self) -> Raised | None:
-        """None until `RaisedCache` has found them."""
-        query = "SELECT record FROM raised WHERE article = ? AND record IS NOT NULL"
+    def themes_and_questions(self) -> ThemesAndQuestions | None:
+        """None until `ThemeCache` has found them."""
+        query = "SELECT record FROM themes WHERE article = ? AND record IS NOT NULL"
         row = self._db.execute(query, [self.id]).fetchone()
-        return msgspec.msgpack.decode(row[0], type=Raised) if row else None
+        return msgspec.msgpack.decode(row[0], type=ThemesAndQuestions) if row else None
 
     def times(self) -> list[tuple[float, int | str]]:
         """When each dated comment was written, in order, with its pinned topic or its scope."""

@@ -117,9 +117,9 @@ class Listing:
     def _members(self) -> list[str]:
         """A theme is known by its phrase, and a question by any comment that asks it."""
         kind, target = self._filter
-        if not (raised := self._discussion.raised()):
+        if not (found := self._discussion.themes_and_questions()):
             return []
         if kind == "theme":
-            return next((each.comment_ids for each in raised.themes if each.phrase == target), [])
-        groups = [each.comment_ids for each in raised.questions if target in each.comment_ids]
+            return next((each.comment_ids for each in found.themes if each.phrase == target), [])
+        groups = [each.comment_ids for each in found.questions if target in each.comment_ids]
         return min(groups, key=lambda ids: ids[0] != target, default=[])

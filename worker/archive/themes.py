@@ -28,12 +28,14 @@ class Question(msgspec.Struct):
     comment_ids: list[str]
 
 
-class Raised(msgspec.Struct):
+class ThemesAndQuestions(msgspec.Struct):
     themes: list[Theme]
     questions: list[Question]
 
 
-def find_raised(article: TopicsRecord, comments: Sequence[AlignmentRecord]) -> Raised:
+def find_themes_and_questions(
+    article: TopicsRecord, comments: Sequence[AlignmentRecord]
+) -> ThemesAndQuestions:
     """It depends on these records alone, and not on their order."""
     rules = language(article.language)
     sentences = [article.title, *(sentence.text for sentence in article.sentences)]
@@ -42,7 +44,7 @@ def find_raised(article: TopicsRecord, comments: Sequence[AlignmentRecord]) -> R
     texts = [comment.text for comment in comments]
     themes = [_theme(group, comments) for group in find_themes(sentences, texts, rules)]
     questions = _questions(find_questions(sentences, texts, rules), comments)
-    return Raised(themes, list(islice(questions, MOST_QUESTIONS)))
+    return ThemesAndQuestions(themes, list(islice(questions, MOST_QUESTIONS)))
 
 
 def _time(comment: AlignmentRecord) -> float:

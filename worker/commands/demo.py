@@ -61,10 +61,11 @@ def _write_page(inputs: "Inputs", models: "ModelCache", output: Path | None) -> 
 
 def _serve_newspaper(inputs: "Inputs", models: "ModelCache", port: int) -> None:
     from producers.parsing.mapping import InputFormat
-    from worker.commands.serving import Endpoint, serve_folder
+    from worker.commands.serving import serve_folder
     from worker.engine.outputs import ArticleOutput
     from worker.folder.data_folder import DataFolder
     from worker.page.embed.demo import PATH, Newspaper
+    from worker.server.application import Endpoint
 
     token = secrets.token_hex(16)
 
@@ -84,7 +85,7 @@ def _serve_newspaper(inputs: "Inputs", models: "ModelCache", port: int) -> None:
             Path(name),
             models,
             InputFormat(),
-            Endpoint("127.0.0.1", port, token=token, private=False, origins=()),
+            Endpoint(port=port, token=token),
             wrap=lambda server: Newspaper(server, token, articles),
             started=announce,
         )

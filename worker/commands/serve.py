@@ -81,7 +81,8 @@ def serve(
     With --data, this one process is the whole of newsalign. Without it, records go to Kafka and
     results come from there, and the method's settings are left to `newsalign run`.
     """
-    from worker.commands.serving import Endpoint, serve_folder, serve_kafka
+    from worker.commands.serving import serve_folder, serve_kafka
+    from worker.server.application import Endpoint
 
     if private and not token:
         raise click.UsageError("--private needs --token-file or NEWSALIGN_TOKEN.")

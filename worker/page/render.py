@@ -29,7 +29,7 @@ _WORDING = tomllib.loads(Path(__file__).with_name("wording.toml").read_text("utf
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-Pulse = Literal["live", "behind", "paused"]
+Liveness = Literal["live", "behind", "paused"]
 
 
 class IndexPage(NamedTuple):
@@ -50,7 +50,7 @@ class Pages:
     live: bool
     editable: bool = False
 
-    def index(self, db: sqlite3.Connection, page: IndexPage, pulse: Pulse = "live") -> str:
+    def index(self, db: sqlite3.Connection, page: IndexPage, liveness: Liveness = "live") -> str:
         offset = (page.number - 1) * ARTICLES_PER_PAGE
         listed = list(discussions(db, offset, ARTICLES_PER_PAGE, page.search, page.sort))
         articles, comments = totals(db, page.search)
@@ -62,7 +62,7 @@ class Pages:
             comments=comments,
             page=page,
             last_page=count_pages(db, page.search),
-            pulse=pulse,
+            liveness=liveness,
         )
 
     def story(self, discussion: Discussion, language: str) -> str:
@@ -70,7 +70,7 @@ class Pages:
         return self._render("story.html", language, discussion=discussion)
 
     def article(
-        self, discussion: Discussion, pulse: Pulse = "live", embedded: object = None
+        self, discussion: Discussion, liveness: Liveness = "live", embedded: object = None
     ) -> str:
         """Without `embedded` comments, the page asks the API for them."""
         article = discussion.article
@@ -88,14 +88,14 @@ class Pages:
             by_topic=by_topic,
             by_sentence=by_sentence,
             heat=_heat(by_sentence, article.sentences),
-            raised=discussion.raised(),
+            found=discussion.themes_and_questions(),
             timeline=timeline(discussion.times()),
             embedded=embedded,
-            pulse=pulse,
+            liveness=liveness,
         )
 
-    def notice(self, key: str, pulse: Pulse) -> str:
-        return self._render("notice.html", "en", key=key, pulse=pulse)
+    def notice(self, key: str, liveness: Liveness) -> str:
+        return self._render("notice.html", "en", key=key, liveness=liveness)
 
     def _render(self, template: str, language: str, **values: Any) -> str:
         words = _WORDING.get(language, _WORDING["en"])

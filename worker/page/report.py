@@ -14,7 +14,7 @@ from producers.errors import FatalError
 from worker.archive.archive import Archive
 from worker.archive.discussion import SORTS, Discussion, discussions
 from worker.archive.listing import CommentFilter, Listing
-from worker.archive.theme_cache import RaisedCache
+from worker.archive.theme_cache import ThemeCache
 from worker.page.render import ASSETS, IndexPage, Pages, count_pages, index_language
 
 _DRAFT = ".newsalign-draft"  # inside the report's folder, so that moving from it cannot half fail
@@ -65,9 +65,9 @@ def earlier_pages(folder: Path) -> list[Path]:
 def _write_pages(archive: Archive, folder: Path) -> None:
     with archive.reading() as db:
         article_ids = [discussion.id for discussion in discussions(db)]
-    raised = RaisedCache(archive)
+    themes = ThemeCache(archive)
     for article_id in article_ids:
-        raised.refresh(article_id)
+        themes.refresh(article_id)
     with archive.reading() as db:
         for discussion in discussions(db):
             html = _PAGES.article(discussion, embedded=_every_list(db, discussion))
@@ -97,14 +97,14 @@ def _every_list(db: sqlite3.Connection, discussion: Discussion) -> dict[str, Any
 
     The page makes the lists of a search and of a comment's replies itself.
     """
-    raised = discussion.raised()
-    assert raised
+    found = discussion.themes_and_questions()
+    assert found
     filters = [
         *(CommentFilter("scope", scope) for scope in discussion.scopes()),
         *(CommentFilter("pinned topic", id) for id in discussion.pinned("topic")),
         *(CommentFilter("pinned sentence", id) for id in discussion.pinned("sentence")),
-        *(CommentFilter("theme", theme.phrase) for theme in raised.themes),
-        *(CommentFilter("question", question.comment_ids[0]) for question in raised.questions),
+        *(CommentFilter("theme", theme.phrase) for theme in found.themes),
+        *(CommentFilter("question", question.comment_ids[0]) for question in found.questions),
     ]
     numbers = Listing(db, discussion, CommentFilter("search", "")).numbers()
     place = {number: index for index, number in enumerate(numbers)}

@@ -5,7 +5,7 @@ import hmac
 from dataclasses import dataclass, field
 
 from werkzeug.datastructures import WWWAuthenticate
-from werkzeug.exceptions import Forbidden, Unauthorized
+from werkzeug.exceptions import Forbidden, MethodNotAllowed, Unauthorized
 from werkzeug.wrappers import Request
 
 
@@ -14,8 +14,16 @@ class Access:
     token: str | None = field(repr=False)
     private: bool
 
+    def allow_anyone(self, request: Request) -> None:
+        pass
+
+    def require_writer(self, request: Request) -> None:
+        if self.token is None:
+            raise MethodNotAllowed(["GET", "HEAD"], "this server is read-only")
+        self.require_bearer(request)
+
     def require_bearer(self, request: Request) -> None:
-        """A browser sends a password by itself, even for another site's form, so none will do."""
+        """A password is refused, since a browser sends it even with another site's form."""
         if self.token is None:
             raise Forbidden("this server has no token: give it --token-file or NEWSALIGN_TOKEN")
         given = request.authorization

@@ -7,11 +7,17 @@ from typing import Any, Literal
 
 import msgspec
 from werkzeug.exceptions import BadRequest, NotFound
+from werkzeug.wrappers import Request, Response
 
+from worker.archive.archive import Archive
+from worker.archive.brief import DEFAULT_ARTICLES, MOST_ARTICLES, Span, make_brief
+from worker.archive.brief_markdown import markdown
 from worker.archive.discussion import SORTS, Discussion, discussions, find, totals
 from worker.archive.listing import CommentFilter, Listing
 from worker.archive.search import MOST_CHARACTERS
-from worker.results import Sentence, Topic
+from worker.archive.theme_cache import ThemeCache
+from worker.results import AlignmentRecord, Sentence, Topic, to_json
+from worker.server.answer_cache import AnswerCache
 
 DEFAULT_LIMIT, MOST_LIMIT = 20, 100
 SCOPES = "passage", "story", "none"
@@ -21,13 +27,69 @@ Query = Mapping[str, str]
 Json = dict[str, Any]
 
 
-def articles(db: sqlite3.Connection, query: Query) -> Json:
-    search, sort = search_and_sort(query)
-    listed = discussions(db, *_window(query), search, sort)
-    return {"total": totals(db, search)[0], "articles": [_heading(each) for each in listed]}
+def json_response(body: object, status: int = 200) -> Response:
+    """Bytes are taken to be JSON already."""
+    data = body if isinstance(body, bytes) else to_json(body)
+    return Response(data, status, mimetype="application/json")
 
 
-def topics(db: sqlite3.Connection, query: Query) -> Json:
+class Api:
+    def __init__(self, archive: Archive, themes: ThemeCache) -> None:
+        self._archive, self._themes, self._answers = archive, themes, AnswerCache(archive)
+
+    def articles(self, request: Request) -> Response:
+        search, sort = search_and_sort(request.args)
+        with self._archive.reading() as db:
+            listed = [*map(_heading, discussions(db, *_window(request.args), search, sort))]
+            return json_response({"total": totals(db, search)[0], "articles": listed})
+
+    def topics(self, request: Request) -> Response:
+        return self._about_article(request, _topics)
+
+    def comments(self, request: Request) -> Response:
+        return self._about_article(request, _comments)
+
+    def comment(self, request: Request) -> Response:
+        if "id" not in request.args:
+            raise BadRequest("`id` is missing")
+        with self._archive.reading() as db:
+            query = "SELECT record FROM comments WHERE id = ?"
+            if not (row := db.execute(query, [request.args["id"]]).fetchone()):
+                raise NotFound("no comment has that `id`")
+        return json_response(msgspec.msgpack.decode(row[0], type=AlignmentRecord))
+
+    def brief(self, request: Request) -> Response:
+        """Markdown comes in the field `text`, which is what a chat's webhook takes."""
+        query = request.args
+        if (form := query.get("format", "json")) not in ("json", "markdown"):
+            raise BadRequest("`format` must be json or markdown")
+        limit = whole_number(query, "limit", DEFAULT_ARTICLES, MOST_ARTICLES)
+        days = whole_number(query, "days") if "days" in query else None
+        try:
+            span = Span.parse(query.get("since"), query.get("until"), days)
+        except ValueError as error:
+            raise BadRequest(str(error)) from error
+        if not (brief := make_brief(self._archive, query.get("article_id"), span, limit)):
+            raise NotFound("no article has that `article_id`")
+        return json_response({"text": markdown(brief)} if form == "markdown" else brief)
+
+    def _about_article(
+        self, request: Request, answer: Callable[[sqlite3.Connection, Query], Json]
+    ) -> Response:
+        def make() -> bytes:
+            with self._archive.reading() as db:
+                return to_json(answer(db, request.args))
+
+        article_id = request.args.get("article_id", "")
+        if request.args.keys() & {"theme", "question"}:  # these also change as time passes
+            self._themes.refresh(article_id)
+            return json_response(make())
+        return json_response(
+            self._answers.get(article_id, f"{request.path}?{request.query_string!r}", make)
+        )
+
+
+def _topics(db: sqlite3.Connection, query: Query) -> Json:
     discussion = _discussion(db, query)
     article, scopes = discussion.article, discussion.scopes()
 
@@ -50,7 +112,7 @@ def topics(db: sqlite3.Connection, query: Query) -> Json:
     }
 
 
-def comments(db: sqlite3.Connection, query: Query) -> Json:
+def _comments(db: sqlite3.Connection, query: Query) -> Json:
     comment_filter, (offset, limit) = _comment_filter(query), _window(query)
     discussion = _discussion(db, query)
     listing = Listing(db, discussion, comment_filter)
@@ -67,13 +129,6 @@ def comments(db: sqlite3.Connection, query: Query) -> Json:
         "next": listing.cursor(end) if end < total else None,
         "previous": listing.cursor(min(offset, total) - limit) if offset else None,
     }
-
-
-ROUTES: dict[str, Callable[[sqlite3.Connection, Query], Json]] = {
-    "/api/articles": articles,
-    "/api/topics": topics,
-    "/api/comments": comments,
-}
 
 
 def whole_number(query: Query, name: str, default: int = 0, most: int = 2**53) -> int:

@@ -1,85 +1,86 @@
-"""The server's outermost WSGI application, which checks the token and hands each request on."""
+"""The WSGI application: it finds a request's route, applies its guard, and formats any error."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from wsgiref.types import StartResponse, WSGIEnvironment
 
-import msgspec
-from werkzeug.exceptions import (
-    BadRequest,
-    HTTPException,
-    MethodNotAllowed,
-    NotFound,
-    ServiceUnavailable,
-)
+from werkzeug.exceptions import HTTPException, ServiceUnavailable
 from werkzeug.wrappers import Request, Response
 
+from producers import limits
 from producers.errors import FatalError
+from producers.parsing.mapping import InputFormat
 from worker.archive.archive import Archive
-from worker.results import AlignmentRecord, to_json
+from worker.archive.theme_cache import ThemeCache
 from worker.server.access import Access
-from worker.server.pages import Feed
-from worker.server.writes import Writes
-
-_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+from worker.server.api import Api, json_response
+from worker.server.embed import Embed
+from worker.server.pages import Feed, LivePages
+from worker.server.routes import Handler, Route, Routes, no_store
+from worker.server.writes import Backend, Writes
 
 
 @dataclass(frozen=True)
-class Gateway:
-    access: Access
-    writes: Writes
-    archive: Archive
-    feed: Feed
-    site: WSGIApplication
-    embed: WSGIApplication | None = None  # for readers of the publisher's pages, who have no token
-    metrics: WSGIApplication | None = None
+class Endpoint:
+    """Where the server listens, and whom it answers."""
+
+    host: str = "127.0.0.1"
+    port: int = 0
+    token: str | None = field(default=None, repr=False)
+    private: bool = False
+    origins: Sequence[str] = ()
+    write_rate: int = limits.REQUESTS_A_SECOND
+
+
+class Application:
+    def __init__(
+        self,
+        archive: Archive,
+        feed: Feed,
+        backend: Backend,
+        input_format: InputFormat,
+        endpoint: Endpoint,
+        metrics: Handler | None = None,
+    ) -> None:
+        themes = ThemeCache(archive)
+        self._feed = feed
+        self.pages = LivePages(archive, feed, themes, editable=bool(endpoint.token))
+        self.routes = Routes(
+            Access(endpoint.token, endpoint.private),
+            self.pages,
+            Api(archive, themes),
+            Embed(archive, endpoint.origins, private=endpoint.private),
+            Writes(backend, input_format, endpoint.write_rate),
+            metrics,
+        )
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        request = Request(environ)
+        route = self.routes.find(request)
         try:
-            application = self._choose(Request(environ))
-        except FatalError as error:
-            application = _refusal(ServiceUnavailable(str(error), retry_after=5))
+            route.guard(request)
         except HTTPException as error:
-            application = _refusal(error)
-        return application(environ, start_response)
+            no_store(request, response := self._error(error))
+        else:
+            route.add_headers(request, response := self._answer(route, request))
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        return response(environ, start_response)
 
-    def _choose(self, request: Request) -> WSGIApplication:
-        path = request.path
-        if self.embed and (path == "/embed.js" or path.startswith("/embed/")):
-            return self.embed
-        if request.method not in ("GET", "HEAD") and self.access.token:
-            self.access.require_bearer(request)
-            if request.method != "POST" or path not in self.writes.readers:
-                allowed = ["GET", "HEAD", *["POST"] * (path in self.writes.readers)]
-                detail = f"records are sent by POST to {', '.join(self.writes.readers)}"
-                raise MethodNotAllowed(allowed, detail)
-            return _json(*self.writes.post(request))
-        if path == "/api/changes":
-            self.access.require_bearer(request)
-            return _json(*self.writes.changes(request))
-        if path not in ("/healthz", "/readyz"):
-            self.access.require_reader(request)
-        if path == "/api/comment" and request.method in ("GET", "HEAD"):
-            return _json(200, self._comment(request))
-        return self.metrics if self.metrics and path == "/metrics" else self.site
+    def _answer(self, route: Route, request: Request) -> Response:
+        try:
+            if route.needs_results and not self._feed.caught_up:
+                raise ServiceUnavailable("catching up with the results", retry_after=2)
+            return route.answer(request)
+        except FatalError as error:
+            return self._error(ServiceUnavailable(str(error), retry_after=5))
+        except HTTPException as error:
+            return self._error(error, as_page=route.is_page)
 
-    def _comment(self, request: Request) -> AlignmentRecord:
-        if "id" not in request.args:
-            raise BadRequest("`id` is missing")
-        if not self.feed.caught_up:
-            raise ServiceUnavailable("catching up with the results", retry_after=2)
-        with self.archive.reading() as db:
-            query = "SELECT record FROM comments WHERE id = ?"
-            if not (row := db.execute(query, [request.args["id"]]).fetchone()):
-                raise NotFound("no comment has that `id`")
-        return msgspec.msgpack.decode(row[0], type=AlignmentRecord)
-
-
-def _json(status: int, body: object) -> Response:
-    return Response(to_json(body), status, _HEADERS, "application/json")
-
-
-def _refusal(error: HTTPException) -> Response:
-    response = _json(error.code or 500, {"error": error.description})
-    response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")
-    return response
+    def _error(self, error: HTTPException, *, as_page: bool = False) -> Response:
+        if as_page:
+            response = self.pages.notice("starting" if error.code == 503 else "not_found")
+        else:
+            response = json_response({"error": error.description})
+        response.status_code = error.code or 500
+        response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")
+        return response

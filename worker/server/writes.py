@@ -4,11 +4,11 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Protocol
 
 from msgspec import Raw
-from werkzeug.exceptions import Gone, TooManyRequests, UnsupportedMediaType
-from werkzeug.wrappers import Request
+from werkzeug.exceptions import Gone, MethodNotAllowed, TooManyRequests, UnsupportedMediaType
+from werkzeug.wrappers import Request, Response
 
 from producers.errors import RejectedError
 from producers.events import Origin
@@ -16,6 +16,7 @@ from producers.outcomes import DeadLetter, Posted, Skipped
 from producers.parsing.corrections import read_correction
 from producers.parsing.mapping import InputFormat
 from worker.results import Answer
+from worker.server.api import json_response
 from worker.server.bodies import split_body
 
 WRITES_AT_ONCE = 100  # the server has more threads than this, so that readers always find one
@@ -62,36 +63,40 @@ class Throttle:
 
 
 class Writes:
-    """The caller checks the token. Each method gives a status and a body."""
-
     def __init__(self, backend: Backend, input_format: InputFormat, rate: int) -> None:
         self._backend = backend
         self._throttle = Throttle(rate)
-        self.readers = {
+        self._readers = {
             "/api/articles": input_format.articles.read,
             "/api/comments": input_format.comments.read,
             "/api/corrections": read_correction,
         }
+        self.paths = list(self._readers)
 
-    def post(self, request: Request) -> tuple[int, dict[str, Any]]:
+    def post(self, request: Request) -> Response:
         if request.content_encoding not in (None, "identity"):
             raise UnsupportedMediaType("the body must not be compressed")
-        read, source = self.readers[request.path], f"POST {request.path}"
+        read, source = self._readers[request.path], f"POST {request.path}"
         with self._throttle.admitted():
             records = [
                 Posted(data, *read(data, Origin(source, None, number), time.time_ns() // 10**6))
                 for number, data in enumerate(split_body(request.get_data()), 1)
             ]
             answers = self._backend.write(records) if records else []
-        return 200 if self._backend.is_immediate else 202, {"results": list(map(_entry, answers))}
+        status = 200 if self._backend.is_immediate else 202
+        return json_response({"results": list(map(_entry, answers))}, status)
 
-    def changes(self, request: Request) -> tuple[int, dict[str, Any]]:
+    def refuse(self, request: Request) -> Response:
+        allowed = ["GET", "HEAD", *["POST"] * (request.path in self.paths)]
+        raise MethodNotAllowed(allowed, f"records are sent by POST to {', '.join(self.paths)}")
+
+    def changes(self, request: Request) -> Response:
         try:
             with self._throttle.admitted():
                 records, cursor = self._backend.changes(request.args.get("after", ""))
         except RejectedError as error:
             raise Gone(f"{error.detail}: leave it out, to start again") from None
-        return 200, {"changes": list(map(Raw, records)), "cursor": cursor}
+        return json_response({"changes": list(map(Raw, records)), "cursor": cursor})
 
 
 def _entry(answer: Answer) -> object:

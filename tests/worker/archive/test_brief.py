@@ -5,7 +5,6 @@ import re
 import threading
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import example, given, settings
@@ -17,10 +16,10 @@ from werkzeug.test import Client
 from tests.commands import newsalign, write_lines
 from tests.worker.archive.discussions import CHATTER, FERRY, POOL, STORY, discussion
 from tests.worker.archive.results import article, comment, removal
+from tests.worker.server.filled_site import application
 from worker.archive.archive import Archive
 from worker.archive.brief_markdown import as_text
 from worker.results import AlignmentRecord, TopicsRecord, parse_result
-from worker.server.pages import Site
 
 ARTICLES = [STORY | {"url": "https://example.com/fares"}, article("b", "*Tolls* @here")]
 COMMENTS = [
@@ -45,7 +44,7 @@ def archive():
 
 @pytest.fixture
 def site(archive):
-    return Site(archive, SimpleNamespace(caught_up=True, connected=True))
+    return application(archive)
 
 
 @pytest.fixture

@@ -15,13 +15,13 @@ from models.text.words.phrases import find_phrases
 from tests.commands import read_lines
 from tests.worker.archive.discussions import CHATTER, FERRY, POOL, STORY, discussion
 from tests.worker.archive.results import article, comment
-from worker.archive.themes import find_raised
+from worker.archive.themes import find_themes_and_questions
 from worker.results import AlignmentRecord, TopicsRecord
 
 
 def raised(comments, story=STORY):
     records = msgspec.convert(comments, list[AlignmentRecord])
-    return find_raised(msgspec.convert(story, TopicsRecord), records)
+    return find_themes_and_questions(msgspec.convert(story, TopicsRecord), records)
 
 
 def counts(texts, story=STORY):
@@ -105,7 +105,7 @@ def test_a_long_thread_is_sampled_but_counted_whole(monkeypatch):
     texts = [f"At {stop}, Northern Ferry Holdings lobbies {stop}." for stop in stops]
     texts += [f"{stop}{n} un{stop}{n}" for stop in stops for n in range(3)]
     assert counts(texts) == {"Northern Ferry Holdings": 30}
-    monkeypatch.setattr(themes, "SOUGHT_IN", sum(map(len, texts)) // 3)
+    monkeypatch.setattr(themes, "SAMPLE_CHARACTERS", sum(map(len, texts)) // 3)
     assert counts(texts) == {"Northern Ferry Holdings": 30}
 
 
@@ -149,7 +149,7 @@ def test_the_page_loads_no_compiler():
         import sys, msgspec
         from worker.archive.themes import *
         given = msgspec.json.decode(input(), type=tuple[TopicsRecord, list[AlignmentRecord]])
-        assert find_raised(*given).themes and "numba" not in sys.modules"""
+        assert find_themes_and_questions(*given).themes and "numba" not in sys.modules"""
     given = json.dumps([STORY, discussion(FERRY + CHATTER)])
     subprocess.run([sys.executable, "-c", script], input=given, text=True, check=True)
 

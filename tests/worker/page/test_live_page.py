@@ -42,7 +42,7 @@ def test_comments_appear_change_and_vanish(app, page):
         "text": "Bus fares rise. Libraries shut.",
     }
     said = {"id": ID, "article_id": ID, "text": "Those bus fares are a disgrace."}
-    shown, pulse = page.locator("#comments .words"), page.locator("#pulse")
+    shown, liveness = page.locator("#comments .words"), page.locator("#liveness")
 
     with serving(app, port) as url:
         page.goto(url)
@@ -69,16 +69,16 @@ def test_comments_appear_change_and_vanish(app, page):
         expect(page.locator("#headline p")).to_have_text("0 comments")
         assert page.evaluate("[window.same, window.ran]") == [True, None]
 
-    expect(pulse).to_have_text("Not updating", use_inner_text=True, ignore_case=True)
+    expect(liveness).to_have_text("Not updating", use_inner_text=True, ignore_case=True)
     with serving(app, port):
-        expect(pulse).to_have_text("Live", use_inner_text=True, ignore_case=True)
+        expect(liveness).to_have_text("Live", use_inner_text=True, ignore_case=True)
         expect(page.locator("#headline p")).to_have_text("0 comments")
         worker.stop()
         app.send(articles, {"id": ID, "deleted": True})
-        expect(pulse).to_have_text("Results are behind", use_inner_text=True, ignore_case=True)
+        expect(liveness).to_have_text("Results are behind", use_inner_text=True, ignore_case=True)
         app.start_worker()
         expect(page.locator("h1")).to_contain_text("no such page")
-        expect(pulse).to_have_text("Live", use_inner_text=True, ignore_case=True)
+        expect(liveness).to_have_text("Live", use_inner_text=True, ignore_case=True)
 
 
 def test_it_waits_for_a_broker(page, tmp_path):

@@ -1,21 +1,27 @@
-"""The page's server over an archive filled by hand."""
+"""The server over an archive that a test fills."""
 
 import json
 from types import SimpleNamespace
 
 from werkzeug.test import Client
 
+from producers.parsing.mapping import InputFormat
 from worker.results import AlignmentRecord, TopicsRecord, parse_result
-from worker.server.pages import Site
+from worker.server.application import Application, Endpoint
+
+
+def application(archive, feed=None, backend=None, input_format=None, metrics=None, **endpoint):
+    feed = feed or SimpleNamespace(caught_up=True, connected=True, behind=False)
+    input_format = input_format or InputFormat()
+    return Application(archive, feed, backend, input_format, Endpoint(**endpoint), metrics)
 
 
 class FilledSite:
     def __init__(self, archive):
-        self.archive, self.feed = (
-            archive,
-            SimpleNamespace(caught_up=True, connected=True, behind=False),
-        )
-        self.client = Client(Site(archive, self.feed, hold_seconds=0))
+        self.archive = archive
+        self.feed = SimpleNamespace(caught_up=True, connected=True, behind=False)
+        self.client = Client(application(archive, self.feed))
+        self.client.application.pages.hold_seconds = 0
 
     def put(self, *records):
         self.archive.apply(

@@ -5,14 +5,12 @@ from contextlib import closing
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from werkzeug.test import Client
 
 from tests.worker.archive.results import COMMENTS, RAISING, STORY, article, comment, removal
 from tests.worker.server.filled_site import FilledSite
 from worker.archive import theme_cache
 from worker.archive.archive import Archive
 from worker.server import api
-from worker.server.pages import Site
 
 
 @pytest.fixture(params=["article first", "article last"])
@@ -83,14 +81,14 @@ def test_a_theme_keeps_no_deleted_words(site, monkeypatch):
 
     site.put(*RAISING)
     assert "football stadium" in html()
-    find_raised = theme_cache.find_raised
+    find_themes_and_questions = theme_cache.find_themes_and_questions
 
     def with_removals_meanwhile(*arguments):
         site.put(*(removal(each["comment_id"]) for each in RAISING))
-        return find_raised(*arguments)
+        return find_themes_and_questions(*arguments)
 
     site.put(removal("spam"))
-    monkeypatch.setattr(theme_cache, "find_raised", with_removals_meanwhile)
+    monkeypatch.setattr(theme_cache, "find_themes_and_questions", with_removals_meanwhile)
     assert "stadium" not in html()
 
 
@@ -118,13 +116,13 @@ def test_edits_and_removals_leave_no_trace(site):
 
 
 def test_an_answer_is_made_again_only_when_its_article_changes(site, monkeypatch):
-    made = []
+    made, list_comments = [], api._comments
 
     def counted(db, query):
         made.append(query)
-        return api.comments(db, query)
+        return list_comments(db, query)
 
-    monkeypatch.setitem(api.ROUTES, "/api/comments", counted)
+    monkeypatch.setattr(api, "_comments", counted)
     assert site.ids(sentence=10) == ["dear", "fair", "reply", "both"]
     site.put(article("b"), comment("other", "Hi", article_id="b"))
     assert (site.ids(sentence=10), len(made)) == (["dear", "fair", "reply", "both"], 1)
@@ -149,7 +147,8 @@ def test_a_page_is_sent_again_only_when_it_changes(site):
 
 
 def test_a_busy_page_is_held_but_a_removed_one_is_not(site):
-    client = Client(Site(site.archive, site.feed, hold_seconds=3600))
+    client = site.client
+    client.application.pages.hold_seconds = 3600
     before = client.get("/article?id=a")
     site.put(removal("spam"))
     after = client.get("/article?id=a")

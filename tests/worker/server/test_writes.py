@@ -7,17 +7,15 @@ from types import SimpleNamespace
 
 import pytest
 from werkzeug.test import Client
-from werkzeug.wrappers import Response
 
 from producers.events import Event
 from producers.outcomes import Skipped
 from producers.parsing.mapping import InputFormat
 from tests.commands import newsalign
 from tests.worker.served import TOKEN
+from tests.worker.server.filled_site import application
 from worker.archive.archive import Archive
-from worker.server.access import Access
-from worker.server.application import Gateway
-from worker.server.writes import WRITES_AT_ONCE, Writes
+from worker.server.writes import WRITES_AT_ONCE
 
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 COMMENT = json.dumps({"id": "c", "article_id": "a", "text": "Fares!"})
@@ -29,9 +27,8 @@ def accept(records):
 
 def client(token=TOKEN, private=False, rate=1000, write=accept, **settings):
     backend = SimpleNamespace(is_immediate=True, write=write, changes=lambda cursor: ([], "next"))
-    writes = Writes(backend, InputFormat(**settings), rate)
-    feed, others = SimpleNamespace(caught_up=True), map(Response, ["site", "embed", "metrics"])
-    return Client(Gateway(Access(token, private), writes, Archive(), feed, *others))
+    options = {"token": token, "private": private, "write_rate": rate}
+    return Client(application(Archive(), None, backend, InputFormat(**settings), **options))
 
 
 def post(body, path="/api/comments", **options):
@@ -59,22 +56,6 @@ def test_a_header_that_a_proxy_dropped_is_told_from_a_wrong_token(path):
     site = client(private=True)
     assert "no `Authorization` header arrived" in site.get(path).json["error"]
     assert "is wrong" in site.get(path, headers={"Authorization": "Bearer x"}).json["error"]
-
-
-def test_who_may_read():
-    private, password = client(private=True), ("anyone", TOKEN)
-    opened = {"/healthz": "site", "/readyz": "site", "/embed.js": "embed", "/embed/x": "embed"}
-    assert {path: private.get(path).text for path in opened} == opened
-    assert private.get("/").www_authenticate.type == "basic"
-    assert private.get("/", auth=password).text == "site"
-    assert private.get("/metrics", headers=BEARER).text == "metrics"
-    assert private.post("/api/comments", data=COMMENT, auth=password).status_code == 401
-    assert client().get("/").text == "site"
-    assert client().get("/api/changes").status_code == 401
-    assert client().get("/api/changes", headers=BEARER).json == {"changes": [], "cursor": "next"}
-    assert client(token=None).get("/api/changes", headers=BEARER).status_code == 403
-    assert post(COMMENT, token=None).text == "site"  # which refuses every write
-    assert client().put("/api/comments", headers=BEARER).status_code == 405
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ const newsalign = (() => {
         }
       }
     } catch {
-      $("pulse").dataset.state = "paused";
+      $("liveness").dataset.state = "paused";
       seen = null;
     }
     setTimeout(follow, POLL_MS, seen);

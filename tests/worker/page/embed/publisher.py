@@ -8,8 +8,8 @@ from types import SimpleNamespace
 from werkzeug.serving import make_server
 
 from tests.worker.archive.results import article, comment
+from tests.worker.server.filled_site import application
 from worker.results import AlignmentRecord, TopicsRecord, parse_result
-from worker.server.embed import Embed
 
 FERRY = [
     "The island's ferry will stop sailing on Sundays from October.",
@@ -39,7 +39,7 @@ def said(id, text, sentence=None, article_id="ferry", **fields):
 
 
 def embed(archive, origins=(), *, caught_up=True, **options):
-    return Embed(archive, SimpleNamespace(caught_up=caught_up), origins, **options)
+    return application(archive, SimpleNamespace(caught_up=caught_up), origins=origins, **options)
 
 
 @contextmanager

@@ -1,0 +1,102 @@
+"""The one table of routes. Each declares who may use it. docs/reference/http.md describes them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
+from werkzeug.routing import Map, Rule
+from werkzeug.wrappers import Request, Response
+
+from worker.page.render import ASSETS
+from worker.server.access import Access
+from worker.server.api import Api
+from worker.server.embed import Embed
+from worker.server.pages import LivePages, asset
+from worker.server.writes import Writes
+
+Handler = Callable[[Request], Response]
+
+
+def _no_cache(request: Request, response: Response) -> None:
+    response.cache_control.no_cache = True
+
+
+def no_store(request: Request, response: Response) -> None:
+    response.cache_control.no_store = True
+
+
+class Route(NamedTuple):
+    guard: Callable[[Request], None]  # raises unless the caller may use the route
+    answer: Handler
+    add_headers: Callable[[Request, Response], None] = _no_cache
+    # While the archive is catching up, it may hold comments whose removal is yet to be read.
+    needs_results: bool = True
+    is_page: bool = False  # a person reads it, so its errors are pages too
+
+
+class Routes:
+    def __init__(
+        self,
+        access: Access,
+        pages: LivePages,
+        api: Api,
+        embed: Embed,
+        writes: Writes,
+        metrics: Handler | None,
+    ) -> None:
+        anyone, reader = access.allow_anyone, access.require_reader
+        bearer, writer = access.require_bearer, access.require_writer
+        table = {
+            "GET /healthz": Route(anyone, _ok, needs_results=False),
+            "GET /readyz": Route(anyone, _ok),
+            "GET /embed.js": Route(anyone, embed.script, embed.add_headers, needs_results=False),
+            "GET /embed/article": Route(anyone, embed.article, embed.add_headers),
+            "GET /embed/comments": Route(anyone, embed.comments, embed.add_headers),
+            "GET /": Route(reader, pages.index, is_page=True),
+            "GET /article": Route(reader, pages.article, is_page=True),
+            "GET /api/articles": Route(reader, api.articles),
+            "GET /api/topics": Route(reader, api.topics),
+            "GET /api/comments": Route(reader, api.comments),
+            "GET /api/comment": Route(reader, api.comment, no_store),
+            "GET /api/brief": Route(reader, api.brief),
+            "GET /api/changes": Route(bearer, writes.changes, no_store, needs_results=False),
+        }
+        for path in writes.paths:
+            table[f"POST {path}"] = Route(writer, writes.post, no_store, needs_results=False)
+        for file in ASSETS.iterdir():
+            table[f"GET /{file.name}"] = Route(reader, asset, needs_results=False)
+        if metrics:
+            table["GET /metrics"] = Route(reader, metrics, needs_results=False)
+
+        self.map = Map(merge_slashes=False)
+        for name, route in table.items():
+            method, path = name.split()
+            self.map.add(Rule(path, methods=[method], endpoint=route))
+        self._adapter = self.map.bind("")
+        # A request that matches no route is guarded too, so that it learns nothing of the others.
+        self._other_embed = Route(anyone, _refuse_embed, embed.add_headers, needs_results=False)
+        self._other_read = Route(reader, _refuse_path)
+        self._other_write = Route(writer, writes.refuse, no_store, needs_results=False)
+
+    def find(self, request: Request) -> Route:
+        try:
+            route: Route = self._adapter.match(request.path, request.method)[0]
+        except HTTPException:
+            if request.path == "/embed.js" or request.path.startswith("/embed/"):
+                return self._other_embed
+            return self._other_read if request.method in ("GET", "HEAD") else self._other_write
+        return route
+
+
+def _ok(request: Request) -> Response:
+    return Response("ok\n")
+
+
+def _refuse_path(request: Request) -> Response:
+    raise NotFound("no such path")
+
+
+def _refuse_embed(request: Request) -> Response:
+    if request.method not in ("GET", "HEAD"):
+        raise MethodNotAllowed(["GET", "HEAD"], "the script's routes are read-only")
+    return _refuse_path(request)
