@@ -15,7 +15,9 @@ from worker.results import AlignmentRecord, ScoredSentence, ScoredTopic, TopicsR
 _Record = TypeVar("_Record", AlignmentRecord, TopicsRecord)
 
 _COMMENT = ["comment_id", "article_id", "parent_id", "created_at", "status", "via", "confidence"]
-_SCOPE = ["scope", "passage_confidence"]  # last, so that no released column moves
+_NO_COLUMN = ["schema", "article_version", "topics", "sentences", "model", "text", "extra"]
+# Every other field of the record comes last, so that no released column moves.
+_OTHERS = [name for name in AlignmentRecord.__struct_fields__ if name not in _COMMENT + _NO_COLUMN]
 _COMMENT_COLUMNS = [
     *_COMMENT,
     "article_title",
@@ -26,7 +28,7 @@ _COMMENT_COLUMNS = [
         for n in (1, 2, 3)
         for end in ("", "_id", "_score")
     ),
-    *_SCOPE,
+    *_OTHERS,
 ]
 _SENTENCE_COLUMNS = [
     "article_id", "article_title", "sentence_id", "index", "paragraph", "topic_id", "topic", "text",
@@ -80,7 +82,7 @@ class Spreadsheet:
 
     def _comment_rows(self) -> Iterator[dict[str, Any]]:
         for comment in self._records(AlignmentRecord, "comments"):
-            row = {column: getattr(comment, column) for column in [*_COMMENT, "text", *_SCOPE]}
+            row = {column: getattr(comment, column) for column in [*_COMMENT, "text", *_OTHERS]}
             row["created_at"] = comment.created_at and format_time(comment.created_at)
             row |= _extra(comment.extra or {})
             query = "SELECT record FROM articles WHERE id = ? AND record IS NOT NULL"

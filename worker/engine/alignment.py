@@ -14,17 +14,13 @@ def with_result(
     with model_errors:
         answered = _as_match(parent, loaded)
         status, scope, match = place(loaded.model, comment.text, answered, loaded.thresholds)
-    return replace(
-        comment,
-        status=status,
-        scope=scope,
-        passage_confidence=match.passage_confidence,
-        via=match.via,
-        confidence=match.confidence,
+    fields = match._asdict()
+    fields.update(
         topics=[(loaded.topic_ids[number], score) for number, score in match.topics],
         sentences=[(loaded.article.sentences[i].id, score) for i, score in match.sentences],
         correction=comment.correction if _correction_fits(comment, loaded) else None,
     )
+    return replace(comment, status=status, scope=scope, **fields)
 
 
 def as_corrected(comment: StoredComment, loaded: LoadedArticle) -> StoredComment:

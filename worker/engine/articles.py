@@ -60,8 +60,7 @@ class Articles:
             comments = [comment.text for comment in self._store.comments(new.id)]
         else:
             comments = sample(self._store, new.id)
-        fit = self._models.fit if comments else self._models.fit_for_later
-        fit(self._store, article, comments)
+        self._models.fit(self._store, article, comments, load=bool(comments))
         thread.active = event.logged
         self._store.put(thread)
         self._store.put(article)

@@ -14,7 +14,7 @@ from worker.state.values import StoredArticle, StoredSentence
 CORRECTION = 80  # percent of characters that a lightly corrected sentence shares with its past self
 _COMPARED = 1000  # characters of each sentence, which bounds the time
 _PAIRS = 30_000  # of changed sentences that one edit compares, or thereabouts
-_LEAST_RIVALS = 6  # old sentences that each new one is compared with, however many have changed
+_LEAST_COMPARED = 6  # old sentences that each new one is compared with, however many have changed
 
 
 def is_unchanged(old: StoredArticle, new: Article) -> bool:
@@ -83,22 +83,22 @@ def match_sentences(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
             pairs[index] = displaced[text].popleft()
 
     taken = set(pairs.values())
-    rivals = max(_PAIRS // max(len(new) - len(pairs), 1), _LEAST_RIVALS)
+    compared = max(_PAIRS // max(len(new) - len(pairs), 1), _LEAST_COMPARED)
     for gone, come in gaps:
         before = {past: old[past][:_COMPARED] for past in gone if past not in taken}
         after = {index: new[index][:_COMPARED] for index in come if index not in pairs}
         if before and after:
-            pairs.update(_corrections(before, after, rivals))
+            pairs.update(_corrections(before, after, compared))
     return pairs
 
 
-def _corrections(old: dict[int, str], new: dict[int, str], rivals: int) -> dict[int, int]:
+def _corrections(old: dict[int, str], new: dict[int, str], compared: int) -> dict[int, int]:
     """Pair the sentences of one gap, the most alike first.
 
     Each new one is compared with the old ones nearest to its place, counting from the gap's start
     and from its end. Comparing all with all would take quadratic time.
     """
-    pasts, presents, width = list(old), list(new), min(rivals, len(old))
+    pasts, presents, width = list(old), list(new), min(compared, len(old))
     candidates: set[tuple[int, int]] = set()
     for row in range(len(new)):
         for place in (row, row + len(old) - len(new)):

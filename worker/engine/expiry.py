@@ -16,7 +16,7 @@ _DAY_MS = 86_400_000
 
 
 class Retention(NamedTuple):
-    """None is for ever."""
+    """How long things are kept. None keeps them for ever."""
 
     article_days: float | None = None
     waiting_days: float | None = None

@@ -74,25 +74,30 @@ class ModelCache:
                     article, method, stored, self.thresholds
                 )
         # A model of another version, or one that no longer loads, is fitted from the stored text.
-        return loaded or self.fit(store, article, sample(store, article_id))
+        if loaded is None:
+            self.fit(store, article, sample(store, article_id))
+        return self._loaded[article_id]
 
-    def fit(self, store: Store, article: StoredArticle, comments: Sequence[str]) -> LoadedArticle:
-        """Fit, store and hold a new model. If that fails, nothing has changed."""
+    def fit(
+        self, store: Store, article: StoredArticle, comments: Sequence[str], *, load: bool = True
+    ) -> None:
+        """Fit and store a new model. If that fails, nothing has changed.
+
+        Without `load`, the model is loaded only when a comment needs it.
+        """
         method = self.method.for_language(article.language)
         with model_errors:
-            stored = _fitted(method, article, comments)
-            # Loaded from what is stored, so that a reload gives the same answers.
-            loaded = LoadedArticle(article, method, stored, self.thresholds)
-        self._store(store, stored)
-        self._loaded[article.id] = loaded
-        return loaded
-
-    def fit_for_later(self, store: Store, article: StoredArticle, comments: Sequence[str]) -> None:
-        """The same, but the model is loaded only when a comment needs it."""
-        with model_errors:
-            stored = _fitted(self.method.for_language(article.language), article, comments)
-        self._store(store, stored)
+            fitted = method.fit(article.for_model(), comments)
+            stored = StoredModel.of(article.id, method.fit_name, fitted)
+            # It is loaded from what is stored, so that a reload gives the same answers.
+            loaded = LoadedArticle(article, method, stored, self.thresholds) if load else None
+        if len(codec.encode(stored)) > limits.STORED_BYTES:
+            raise RejectedError("too_large", "the article's model does not fit a Kafka record")
+        store.put(stored)
+        self.counts["fit"] += 1
         self.evict(article.id)
+        if loaded:
+            self._loaded[article.id] = loaded
 
     def delete(self, store: Store, article_id: str) -> None:
         """Remove an article and its model, from the store and from memory."""
@@ -105,16 +110,6 @@ class ModelCache:
 
     def clear(self) -> None:
         self._loaded.clear()
-
-    def _store(self, store: Store, stored: StoredModel) -> None:
-        if len(codec.encode(stored)) > limits.STORED_BYTES:
-            raise RejectedError("too_large", "the article's model does not fit a Kafka record")
-        store.put(stored)
-        self.counts["fit"] += 1
-
-
-def _fitted(method: Method, article: StoredArticle, comments: Sequence[str]) -> StoredModel:
-    return StoredModel.of(article.id, method.fit_name, method.fit(article.for_model(), comments))
 
 
 def sample(store: Store, article_id: str) -> list[str]:

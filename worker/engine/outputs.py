@@ -1,5 +1,6 @@
 """What the processor gives for an event, and how stored values become published records."""
 
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import UNSET
@@ -46,6 +47,10 @@ Output = CommentOutput | ArticleOutput | DeadLetter | Skipped
 
 WITHHELD = Skipped("withheld")  # stored, and not published while its article is withdrawn
 
+# A field of the record that the stored comment has too is published without further code.
+_COPIED = [name for name in AlignmentRecord.__struct_fields__ if hasattr(StoredComment, name)]
+_read_copied = attrgetter(*_COPIED)
+
 
 def comment_output(
     comment: StoredComment, loaded: LoadedArticle | None, model: str
@@ -57,25 +62,16 @@ def comment_output(
             index = loaded.indexes[sentence_id]
             topic = loaded.article.sentences[index].topic
             sentences.append(results.ScoredSentence(sentence_id, index, topic, score))
-    assert comment.article_id
-    record = AlignmentRecord(
+    fields = dict(zip(_COPIED, _read_copied(comment), strict=True))
+    fields.update(
         comment_id=comment.id,
-        article_id=comment.article_id,
         article_version=loaded.article.version if loaded else None,
-        status=comment.status,
-        via=comment.via,
-        confidence=comment.confidence,
-        scope=comment.scope,
-        passage_confidence=comment.passage_confidence,
         topics=[results.ScoredTopic(*topic) for topic in comment.topics],
         sentences=sentences,
         model=model,
-        text=comment.text,
-        parent_id=comment.parent_id,
-        created_at=comment.created_at,
         extra=comment.extra or UNSET,
     )
-    return CommentOutput(comment, record)
+    return CommentOutput(comment, AlignmentRecord(**fields))
 
 
 def article_output(article: StoredArticle) -> ArticleOutput:

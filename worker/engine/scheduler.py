@@ -20,7 +20,7 @@ MAX_DEFERRED = 20_000  # of one article. Any more wait in the log, where they sh
 
 
 @dataclass
-class _Line:
+class _Queue:
     """One article's deferred events."""
 
     ids: deque[str] = field(default_factory=deque)
@@ -33,14 +33,14 @@ class Scheduler:
     def __init__(self, store: Store, models: ModelCache) -> None:
         self._store, self._processor = store, Processor(store, models)
         self._comment_times: list[int] = []
-        self._lines: dict[str, _Line] = {}  # by article
+        self._queues: dict[str, _Queue] = {}  # by article
         self._next_number = 0
         for deferred in store.every(DeferredEvent):
-            self._line_up(deferred)
+            self._enqueue(deferred)
 
     @property
     def busy(self) -> bool:
-        return self._processor.busy or bool(self._lines)
+        return self._processor.busy or bool(self._queues)
 
     def prefetch(self, events: Iterable[object]) -> None:
         self._processor.prefetch(events)
@@ -52,19 +52,19 @@ class Scheduler:
         if isinstance(event, Expiry) or self._processor.is_expiring:  # it may touch any article
             return None
         articles = self._articles_of(event)
-        if not any(id in self._lines or self._processor.is_busy_with(id) for id in articles):
+        if not any(id in self._queues or self._processor.is_busy_with(id) for id in articles):
             return self._process(event)
         article_id, *others = articles
-        if others or len(self._lines.get(article_id, _Line()).ids) >= MAX_DEFERRED:
+        if others or len(self._queues.get(article_id, _Queue()).ids) >= MAX_DEFERRED:
             return None
         # With zeros in front, since the store lists values in the order of their ids.
         self._store.put(deferred := DeferredEvent(f"{self._next_number:016}", article_id, event))
-        self._line_up(deferred)
+        self._enqueue(deferred)
         return []
 
     def resume(self) -> list[Output]:
         """Process a deferred event whose turn has come, or else take a step of unfinished work."""
-        for article_id in self._lines:
+        for article_id in self._queues:
             if not self._processor.is_busy_with(article_id):
                 return self._process(self._release(article_id))
         return self._processor.resume()
@@ -79,20 +79,20 @@ class Scheduler:
             self._comment_times.append(event.time)
         return self._processor.process(event)
 
-    def _line_up(self, deferred: DeferredEvent) -> None:
-        line = self._lines.setdefault(deferred.article_id, _Line())
-        line.ids.append(deferred.id)
+    def _enqueue(self, deferred: DeferredEvent) -> None:
+        queue = self._queues.setdefault(deferred.article_id, _Queue())
+        queue.ids.append(deferred.id)
         if comment_id := _comment_id(deferred.event):
-            line.comment_ids.add(comment_id)
+            queue.comment_ids.add(comment_id)
         self._next_number = int(deferred.id) + 1
 
     def _release(self, article_id: str) -> Event:
-        line = self._lines.pop(article_id)
-        deferred = self._store.get(DeferredEvent, line.ids.popleft())
+        queue = self._queues.pop(article_id)
+        deferred = self._store.get(DeferredEvent, queue.ids.popleft())
         assert deferred
         self._store.delete(DeferredEvent, deferred.id)
-        if line.ids:
-            self._lines[article_id] = line  # now the last, so that articles take turns
+        if queue.ids:
+            self._queues[article_id] = queue  # now the last, so that articles take turns
         return deferred.event
 
     def _articles_of(self, event: Event) -> set[str]:
@@ -101,7 +101,9 @@ class Scheduler:
         if comment_id := _comment_id(event):
             if stored := self._store.get(StoredComment, comment_id):
                 articles.add(stored.article_id)
-            articles |= {id for id, line in self._lines.items() if comment_id in line.comment_ids}
+            articles |= {
+                id for id, queue in self._queues.items() if comment_id in queue.comment_ids
+            }
         return {id for id in articles if id}
 
 

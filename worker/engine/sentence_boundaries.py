@@ -46,16 +46,16 @@ def as_stored(old: StoredArticle, new: Article) -> Article:
 def _same_passages(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[slice, slice]]:
     """The shortest runs of whole sentences that have the same words in both."""
     numbers: dict[str, int] = {}
-    (old_words, old_cuts), (new_words, new_cuts) = _words(old, numbers), _words(new, numbers)
+    (old_words, old_starts), (new_words, new_starts) = _words(old, numbers), _words(new, numbers)
     changes = Levenshtein.distance(old_words, new_words, score_cutoff=_MOST_CHANGES)
     if changes > _MOST_CHANGES:
         return
     opcodes = Levenshtein.opcodes(old_words, new_words, score_hint=changes)
     for past, present, size in opcodes.as_matching_blocks():
         shared = [
-            (old_cuts[past + step], new_cuts[present + step])
+            (old_starts[past + step], new_starts[present + step])
             for step in range(size + 1)
-            if past + step in old_cuts and present + step in new_cuts
+            if past + step in old_starts and present + step in new_starts
         ]
         for (old_start, new_start), (old_end, new_end) in pairwise(shared):
             yield slice(old_start, old_end), slice(new_start, new_end)
@@ -64,11 +64,11 @@ def _same_passages(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[sli
 def _words(sentences: Sequence[str], numbers: dict[str, int]) -> tuple[list[int], dict[int, int]]:
     """The words as numbers, and the index of the sentence that starts at each place among them."""
     words: list[int] = []
-    cuts: dict[int, int] = {}
+    starts: dict[int, int] = {}
     for index, sentence in enumerate(sentences):
-        cuts.setdefault(len(words), index)
+        starts.setdefault(len(words), index)
         words += (numbers.setdefault(word, len(numbers)) for word in _WORD.findall(sentence))
-    return words, cuts | {len(words): len(sentences)}
+    return words, starts | {len(words): len(sentences)}
 
 
 def _unspaced(sentences: Sequence[str]) -> str:

@@ -22,7 +22,7 @@ class Unfinished:
                 self._push(work)
 
     def next(self) -> Work:
-        """Articles take turns."""
+        """The next piece of work. Articles take turns, so that none holds up the others."""
         article_id = next(iter(self.stacks))
         stack = self.stacks[article_id] = self.stacks.pop(article_id)
         return stack[-1]
@@ -32,7 +32,7 @@ class Unfinished:
         self._push(work)
 
     def begin_backlog(self, article_id: str, origin: Origin, task: Task) -> None:
-        """It replaces a backlog that the same event has begun."""
+        """Begin a walk over the comments, in place of any that the same event has begun."""
         if self._store.first_comment(article_id):
             self.stacks.pop(article_id, None)
             self.begin(Backlog(article_id, article_id, origin, task=task))

@@ -24,7 +24,7 @@ from worker.results import Answer, Result
 
 log = logging.getLogger(__name__)
 
-CHORE_SECONDS = 2.0
+MAINTENANCE_SECONDS = 2.0
 
 
 class _Request(NamedTuple):
@@ -56,14 +56,14 @@ class FolderWriter:
             return read_changes(self._folder.file, cursor)
 
     def run(self) -> None:
-        """For ever."""
+        """Answer the server's writes until the process ends."""
         warm_up(self._folder.models.method)
         self._publish(self._folder.database.published())
         self.caught_up = True
         log.info("Ready")
         while True:
-            self._do_chores()
-            deadline = time.monotonic() + CHORE_SECONDS
+            self._maintain()
+            deadline = time.monotonic() + MAINTENANCE_SECONDS
             while (seconds := deadline - time.monotonic()) > 0:
                 if requests := self._take(seconds):
                     self._answer(requests)
@@ -109,7 +109,7 @@ class FolderWriter:
                 "temporary folder, or name another in TMPDIR, and start again."
             ) from error
 
-    def _do_chores(self) -> None:
+    def _maintain(self) -> None:
         self._folder.scrub()
         report_models(self._folder.models)
         metrics.waiting.set(self._folder.database.count_waiting())

@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import fields
+from typing import Any
+
+from msgspec.structs import asdict
 
 from models.arguments import check_method, wrong_type
 from models.interface import UserThresholds
@@ -212,18 +216,10 @@ def _with_texts(record: AlignmentRecord, article: TopicsRecord | None) -> Aligne
             SentenceMatch(s.id, s.topic, article.sentences[s.index].text, s.score)
             for s in record.sentences
         )
-    return AlignedComment(
-        comment_id=record.comment_id,
-        article_id=record.article_id,
-        text=record.text,
-        status=record.status,
-        scope=record.scope,
-        confidence=record.confidence,
-        passage_confidence=record.passage_confidence,
-        topic=topics[0].label if topics else None,
-        sentence=sentences[0].text if sentences else None,
-        topics=topics,
-        sentences=sentences,
-        via=record.via,
-        model=record.model,
-    )
+    values: dict[str, Any] = asdict(record) | {
+        "topic": topics[0].label if topics else None,
+        "sentence": sentences[0].text if sentences else None,
+        "topics": topics,
+        "sentences": sentences,
+    }
+    return AlignedComment(*(values[field.name] for field in fields(AlignedComment)))
