@@ -91,8 +91,8 @@ def run(
 ) -> None:
     """Align the comments in Kafka, until stopped."""
     from worker.engine.expiry import Retention
-    from worker.kafka.client.group import group_settings
     from worker.kafka.client.topics import own_topics
+    from worker.kafka.live.group import group_settings
     from worker.kafka.live.service import open_worker, stop_on_signals
     from worker.monitoring.health import Health, serve_health, watchdog
 

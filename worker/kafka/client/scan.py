@@ -11,8 +11,7 @@ from kafka.errors import KafkaError
 from producers.errors import FatalError
 from worker.kafka.client.cluster import Cluster
 from worker.kafka.client.failures import raise_if_permanent
-from worker.kafka.client.group import committed_offsets
-from worker.kafka.client.topics import describe, partitions_of
+from worker.kafka.client.topics import committed_offsets, describe, partitions_of
 
 Spans = dict[TopicPartition, range]
 

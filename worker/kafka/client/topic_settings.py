@@ -95,7 +95,3 @@ def segment_seconds(topics: dict[str, Settings]) -> float:
     """Return the shortest time after which any of the topics starts a new segment."""
     names = ("segment.ms", "max.compaction.lag.ms")
     return min(int(found.get(name, DAY_MS)) for found in topics.values() for name in names) / 1000
-
-
-def tombstone_seconds(settings: Settings) -> float:
-    return int(settings.get("delete.retention.ms", DAY_MS)) / 1000

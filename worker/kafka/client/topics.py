@@ -1,11 +1,11 @@
-"""The topics of one app id: their names and settings, and creating them."""
+"""The topics of one app id: their names, settings and offsets, and creating them."""
 
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from kafka import IsolationLevel, KafkaAdminClient, OffsetSpec, TopicPartition
+from kafka import IsolationLevel, KafkaAdminClient, OffsetAndMetadata, OffsetSpec, TopicPartition
 from kafka.errors import (
     InvalidConfigurationError,
     InvalidRequestError,
@@ -18,6 +18,7 @@ from kafka.errors import (
 from producers.errors import FatalError
 from worker.kafka.client import topic_settings
 from worker.kafka.client.failures import raise_if_permanent
+from worker.kafka.client.internals import forget_coordinators
 from worker.kafka.client.topic_settings import MESSAGE_BYTES, Settings
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class TopicNames:
         self.alignments = f"{app_id}.alignments"
         self.topics = f"{app_id}.topics"
         self.dead_letters = f"{app_id}.dead-letters"
+        self.replay = f"{app_id}.replay"
 
 
 @dataclass(frozen=True)
@@ -197,3 +199,11 @@ def end_offsets(
     """Find where each log ends. With READ_COMMITTED, that is at its first open transaction."""
     found = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST), isolation)
     return {partition: end.offset for partition, end in found.items()}
+
+
+def committed_offsets(
+    admin: KafkaAdminClient, group: str
+) -> dict[TopicPartition, OffsetAndMetadata]:
+    """Read the group's offsets without waiting for open transactions to end."""
+    forget_coordinators(admin)
+    return dict(admin.list_group_offsets(group)[group])

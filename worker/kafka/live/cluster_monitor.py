@@ -10,10 +10,9 @@ from kafka import KafkaAdminClient, TopicPartition
 from kafka.errors import KafkaError
 
 from producers.errors import FatalError
+from worker.kafka.client import topics
 from worker.kafka.client.cluster import Cluster
-from worker.kafka.client.group import committed_offsets
 from worker.kafka.client.stalls import StallDetector
-from worker.kafka.client.topics import TopicLayout, describe, end_offsets, partitions_of, topic_id
 from worker.monitoring import metrics
 
 log = logging.getLogger(__name__)
@@ -26,7 +25,11 @@ class ClusterMonitor:
     """Asks the brokers on a thread of its own, so that the loop need not wait for them."""
 
     def __init__(
-        self, cluster: Cluster, admin: KafkaAdminClient, layout: TopicLayout, stalls: StallDetector
+        self,
+        cluster: Cluster,
+        admin: KafkaAdminClient,
+        layout: topics.TopicLayout,
+        stalls: StallDetector,
     ) -> None:
         self.routed_until = 0  # All input from before this time, in ms, is in APP.events.
         self._cluster, self._admin, self._stalls = cluster, admin, stalls
@@ -58,13 +61,13 @@ class ClusterMonitor:
 
     def _check(self) -> None:
         try:
-            found = describe(self._admin, self._topic_ids)
+            found = topics.describe(self._admin, self._topic_ids)
         except KafkaError:
             self._check_connection()
             return
         self._connected = True
-        self._check_topics({name: topic_id(topic) for name, topic in found.items()})
-        partitions = partitions_of(found)
+        self._check_topics({name: topics.topic_id(topic) for name, topic in found.items()})
+        partitions = topics.partitions_of(found)
         seconds = self._stalls.measure(partitions)
         for topic in found:
             longest = max((s for p, s in seconds.items() if p.topic == topic), default=0)
@@ -98,8 +101,8 @@ class ClusterMonitor:
     def _follow_routing(self, inputs: Collection[TopicPartition]) -> None:
         """Note where the inputs end now, and then wait for the whole group to get there."""
         if not self._awaited:
-            self._awaited = int(time.time() * 1000), end_offsets(self._admin, inputs)
+            self._awaited = int(time.time() * 1000), topics.end_offsets(self._admin, inputs)
         noted, ends = self._awaited
-        committed = committed_offsets(self._admin, self._names.app_id)
+        committed = topics.committed_offsets(self._admin, self._names.app_id)
         if all(end <= (committed[p].offset if p in committed else 0) for p, end in ends.items()):
             self.routed_until, self._awaited = noted, None

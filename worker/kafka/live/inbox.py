@@ -15,9 +15,9 @@ from kafka.consumer.fetcher import ConsumerRecord
 from kafka.errors import KafkaTimeoutError
 
 from worker.kafka.client.cluster import Cluster
-from worker.kafka.client.group import GroupAssignor
 from worker.kafka.client.internals import join_group, needs_rejoin
 from worker.kafka.client.topics import TopicLayout
+from worker.kafka.live.group import GroupAssignor
 from worker.kafka.live.offsets import check_offsets
 from worker.monitoring.health import FATAL_STALL_SECONDS
 

@@ -5,8 +5,8 @@ import logging
 from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition
 
 from producers.errors import FatalError
-from worker.kafka.client.group import committed_offsets
-from worker.kafka.client.topics import USE_NEW_APP_ID, TopicLayout, TopicNames, deleted_state
+from worker.kafka.client import topics
+from worker.kafka.client.topics import USE_NEW_APP_ID, TopicLayout, TopicNames
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ _OTHER_INPUTS = (
 
 def check_group(admin: KafkaAdminClient, layout: TopicLayout) -> None:
     """Check the stamps at start, before this worker joins the group or writes anything."""
-    for partition, offset in committed_offsets(admin, layout.names.app_id).items():
+    for partition, offset in topics.committed_offsets(admin, layout.names.app_id).items():
         _check_stamp(layout, partition.topic, offset.metadata)
 
 
@@ -62,7 +62,7 @@ def _check_stamp(layout: TopicLayout, topic: str, stamp: str | None) -> None:
             raise _repartitioned(layout, partitions)
         # A broker that gives no topic ids leaves "None" in the stamp, which matches any id.
         case ["newsalign", _, known, *_] if len({known, str(layout.state_topic_id)} - {"None"}) > 1:
-            raise deleted_state(names)
+            raise topics.deleted_state(names)
         case ["newsalign", *_] if topic not in (*names.inputs, names.events):
             raise FatalError(
                 f"The state of {names.app_id} was built from the topic {topic}, which is neither "

@@ -18,7 +18,6 @@ from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import Output
 from worker.kafka.client.cluster import Cluster
 from worker.kafka.client.failures import raise_if_permanent
-from worker.kafka.client.group import GroupAssignor, GroupSettings
 from worker.kafka.client.scan import Spans
 from worker.kafka.client.stalls import StallDetector
 from worker.kafka.client.topic_settings import MESSAGE_BYTES
@@ -26,6 +25,7 @@ from worker.kafka.client.topics import Specs, TopicLayout, TopicNames, prepare
 from worker.kafka.client.transactions import TransactionWriter, transaction_timeout_ms
 from worker.kafka.live.cluster_monitor import ClusterMonitor
 from worker.kafka.live.former_ids import FormerIds
+from worker.kafka.live.group import GroupAssignor, GroupSettings
 from worker.kafka.live.inbox import Inbox
 from worker.kafka.live.loop import Worker
 from worker.kafka.live.maintenance import ExpiryScheduler, SegmentRoller

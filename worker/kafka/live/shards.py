@@ -16,7 +16,7 @@ from worker.engine.model_cache import ModelCache
 from worker.engine.scheduler import Scheduler
 from worker.kafka.client.cluster import Cluster
 from worker.kafka.client.interval import Interval
-from worker.kafka.client.topic_settings import tombstone_seconds
+from worker.kafka.client.topic_settings import DAY_MS
 from worker.kafka.client.topics import TopicLayout, end_offsets
 from worker.kafka.live.state_folder import StateFolder
 from worker.state.store import is_damage
@@ -66,12 +66,13 @@ class Shard:
 
     def _is_usable(self, checkpoint: Checkpoint) -> bool:
         """A copy older than the changelog's tombstones might have missed a deletion."""
-        age = time.time() - checkpoint.time
+        settings = self._layout.settings[self.changelog.topic]
+        tombstone_seconds = int(settings.get("delete.retention.ms", DAY_MS)) / 1000
         return (
             checkpoint.topic_id == self._topic_id
             and checkpoint.next_offset <= self.end
             # The other half of the tombstones' life is left for catching up.
-            and age < tombstone_seconds(self._layout.settings[self.changelog.topic]) / 2
+            and time.time() - checkpoint.time < tombstone_seconds / 2
         )
 
 

@@ -10,7 +10,7 @@ from producers import limits
 from producers.errors import RejectedError
 from worker.kafka.client.scan import Scanner
 from worker.kafka.client.topics import TopicNames, describe, topic_id
-from worker.results import AlignmentRecord, Removal, TopicsRecord, parse_result, to_json
+from worker.results import AlignmentRecord, Removal, Result, TopicsRecord, parse_result, to_json
 
 _Offsets = dict[str, dict[int, int]]  # The keys are a topic's id, and then a partition.
 
@@ -34,18 +34,20 @@ def read_changes(scanner: Scanner, names: TopicNames, cursor: str) -> tuple[list
                 reached[partition.partition] = record.offset
                 return changes, _encoded(offsets)
             with suppress(RejectedError):  # Records that other programs wrote are skipped.
-                changes.append(_as_change(record, names))
+                article_id = dict(record.headers).get("article_id") or b""
+                result = read_result(record, names, article_id.decode(errors="replace"))
+                changes.append(to_json(result))
         reached[partition.partition] = max(start, span.stop)
     return changes, _encoded(offsets)
 
 
-def _as_change(record: ConsumerRecord, names: TopicNames) -> bytes:
+def read_result(record: ConsumerRecord, names: TopicNames, article_id: str | None) -> Result:
+    """Parse a record of an output topic. `article_id` goes into a comment's removal."""
     is_article = record.topic == names.topics
     if record.value is not None:
-        return to_json(parse_result(record.value, TopicsRecord if is_article else AlignmentRecord))
+        return parse_result(record.value, TopicsRecord if is_article else AlignmentRecord)
     key = (record.key or b"").decode(errors="replace")
-    article_id = dict(record.headers).get("article_id", b"").decode(errors="replace")
-    return to_json(Removal.of(key) if is_article else Removal.of(article_id, key))
+    return Removal.of(key) if is_article else Removal.of(article_id, key)
 
 
 def _encoded(offsets: _Offsets) -> str:

@@ -15,8 +15,9 @@ from worker.kafka.client.cluster import Cluster
 from worker.kafka.client.failures import raise_if_permanent
 from worker.kafka.client.stalls import StallDetector
 from worker.kafka.client.topics import TopicNames, describe, end_offsets, partitions_of, topic_id
+from worker.kafka.serving.changes import read_result
 from worker.kafka.serving.lag_monitor import LagMonitor
-from worker.results import AlignmentRecord, Removal, Result, TopicsRecord, parse_result
+from worker.results import Result
 
 log = logging.getLogger(__name__)
 
@@ -126,14 +127,9 @@ class Follower:
 
     def _results(self, records: Iterable[ConsumerRecord]) -> Iterator[Result]:
         for record in records:
-            is_article = record.topic == self._names.topics
             try:
-                if record.value is not None:
-                    kind = TopicsRecord if is_article else AlignmentRecord
-                    yield parse_result(record.value, kind)
-                elif record.key is not None:
-                    key = record.key.decode(errors="replace")
-                    yield Removal.of(key) if is_article else Removal.of(None, key)
+                if record.value is not None or record.key is not None:
+                    yield read_result(record, self._names, None)
             except RejectedError as error:
                 origin = record.topic, record.partition, record.offset
                 log.warning("Skipped %s, partition %d, offset %d: %s", *origin, error.detail)

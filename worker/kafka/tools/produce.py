@@ -71,7 +71,10 @@ def _timed(file: InputFile, topic: str) -> Iterator[TimedRecord]:
                 yield TimedRecord(seconds, event)
                 continue
             change = event.change
-            value = converted(fields, change) if is_converted else _as_given(data)
+            if is_converted:
+                value = converted(fields, change)
+            else:
+                value = data.encode() if isinstance(data, str) else orjson.dumps(data)
             if letter := too_large(origin, value):
                 yield TimedRecord(seconds, letter)
                 continue
@@ -82,10 +85,6 @@ def _timed(file: InputFile, topic: str) -> Iterator[TimedRecord]:
             key, headers = keys.of(event), [CONVERTED] * is_converted
             message = Message(topic, key, value, None, headers)
             yield TimedRecord(seconds, OutgoingRecord(origin, message))
-
-
-def _as_given(data: object) -> bytes:
-    return data.encode() if isinstance(data, str) else orjson.dumps(data)
 
 
 class _ArticleKeys:

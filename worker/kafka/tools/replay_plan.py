@@ -64,7 +64,7 @@ class Plan(msgspec.Struct):
 
 def find_plan(scanner: Scanner, names: TopicNames, request: Request) -> Plan | None:
     """Find an earlier run's plan. Return None for a new app id, and raise if it is in use."""
-    topic = _plan_topic(names)
+    topic = names.replay
     existing = describe(scanner.admin, [topic, *own_topics(names, 1, None)])
     stored = scanner.read(scanner.retained(topic, "--app-id")) if topic in existing else iter(())
     if record := next(stored, None):
@@ -94,7 +94,7 @@ def begin_plan(
     spans = scanner.retained(names.articles, "--articles-topic")
     spans |= scanner.retained(names.comments, "--comments-topic")
     offsets = [(p.topic, p.partition, span.start, span.stop) for p, span in spans.items()]
-    plan, topic = Plan(request, datetime.now(UTC), keep_days, offsets), _plan_topic(names)
+    plan, topic = Plan(request, datetime.now(UTC), keep_days, offsets), names.replay
     create_missing(scanner.admin, {topic: plan.topics(names, 1, replicas)[names.dead_letters]})
     with open_publisher(cluster) as publisher:
         publisher.send(Origin(topic, 0, 0), Message(topic, None, msgspec.json.encode(plan)))
@@ -144,7 +144,3 @@ def _first_time(
     change = event.change if isinstance(event, Event) else None
     created = change.created_at if isinstance(change, Article | Comment) else None
     return created or from_milliseconds(record.timestamp)
-
-
-def _plan_topic(names: TopicNames) -> str:
-    return f"{names.app_id}.replay"

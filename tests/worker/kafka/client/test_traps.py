@@ -23,11 +23,11 @@ from kafka.serializer import Deserializer
 
 from tests.worker.kafka.local import wait_for
 from worker.kafka.client.cluster import Cluster
-from worker.kafka.client.group import GroupAssignor, committed_offsets
 from worker.kafka.client.internals import Producer
 from worker.kafka.client.messages import Message
-from worker.kafka.client.topics import own_topics, prepare
+from worker.kafka.client.topics import committed_offsets, own_topics, prepare
 from worker.kafka.client.transactions import TransactionWriter
+from worker.kafka.live.group import GroupAssignor
 from worker.kafka.live.inbox import Inbox
 
 

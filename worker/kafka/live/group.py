@@ -1,4 +1,4 @@
-"""The consumer group: its offsets, and whether its workers have the same settings."""
+"""Checking that the workers of one consumer group have the same settings."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from typing import Any
 from zlib import crc32
 
 import msgspec
-from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition
+from kafka import KafkaAdminClient
 from kafka.coordinator.assignors.range import RangePartitionAssignor
 from kafka.errors import KafkaError
 
@@ -18,14 +18,6 @@ from worker.kafka.client.internals import forget_coordinators
 from worker.kafka.client.topics import TopicNames
 
 GroupSettings = dict[str, str]  # The keys are the names that an error message shows.
-
-
-def committed_offsets(
-    admin: KafkaAdminClient, group: str
-) -> dict[TopicPartition, OffsetAndMetadata]:
-    """Read the group's offsets without waiting for open transactions to end."""
-    forget_coordinators(admin)
-    return dict(admin.list_group_offsets(group)[group])
 
 
 def group_settings(
