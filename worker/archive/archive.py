@@ -11,8 +11,7 @@ from contextlib import contextmanager
 
 import msgspec
 
-from worker.archive.addresses import address_key
-from worker.archive.search import fold
+from worker.archive.search import address_key, fold
 from worker.archive.terms import terms
 from worker.results import AlignmentRecord, Removal, Result, ScoredSentence, TopicsRecord
 

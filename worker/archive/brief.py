@@ -131,7 +131,9 @@ def _most_discussed(archive: Archive, span: Span) -> list[str]:
 def _article_brief(discussion: Discussion, comments: list[AlignmentRecord]) -> ArticleBrief:
     article = discussion.article
     pins = Counter(c.sentences[0].id for c in comments if c.scope == "passage" and c.sentences)
-    passages = {s.id: Passage(s.id, s.text, pins[s.id]) for s in article.sentences}
+    passages: dict[int | None, Passage] = {
+        s.id: Passage(s.id, s.text, pins[s.id]) for s in article.sentences
+    }
     busiest = sorted(passages.values(), key=lambda passage: -passage.comments)[:_PASSAGES]
     found = find_themes_and_questions(article, comments)
     themes = [
@@ -139,12 +141,7 @@ def _article_brief(discussion: Discussion, comments: list[AlignmentRecord]) -> A
         for t in found.themes
     ]
     questions = [
-        QuestionBrief(
-            text=q.text,
-            comment_id=q.comment_ids[0],
-            comments=len(q.comment_ids),
-            passage=None if q.sentence is None else passages.get(q.sentence),
-        )
+        QuestionBrief(q.text, q.comment_ids[0], len(q.comment_ids), passages.get(q.sentence))
         for q in found.questions
     ]
     return ArticleBrief(

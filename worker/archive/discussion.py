@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import msgspec
 
@@ -21,11 +21,6 @@ SORTS = {
     "comments": "comments DESC, id",
     "title": "folded, id",
 }
-
-
-class Term(NamedTuple):
-    word: str
-    comments: int
 
 
 class Discussion:
@@ -94,15 +89,15 @@ class Discussion:
                    ORDER BY time"""
         return self._db.execute(query, [self.id, NO_TIME]).fetchall()
 
-    def missed_terms(self) -> list[Term]:
-        """The commonest words that unmatched comments share and the article lacks."""
+    def missed_terms(self) -> list[tuple[str, int]]:
+        """The commonest words that unmatched comments share and the article lacks, with counts."""
         texts = [self.article.title, *(sentence.text for sentence in self.article.sentences)]
         known = terms("\n".join(texts), self.article.language)
         query = """SELECT target, count(*) AS n FROM links WHERE article = ? AND kind = 'term'
                    GROUP BY target HAVING n > 1 ORDER BY n DESC, target LIMIT ?"""
         shared = self._db.execute(query, [self.id, TERMS + len(known)]).fetchall()
         missed = [(stem, count) for stem, count in shared if stem not in known]
-        return [Term(self._spelling(stem), count) for stem, count in missed[:TERMS]]
+        return [(self._spelling(stem), count) for stem, count in missed[:TERMS]]
 
     def _spelling(self, stem: str) -> str:
         """The commonest, and of equals one in lower case."""

@@ -1,7 +1,9 @@
-"""Searching titles and comments. newsalign.js does the same for a static report."""
+"""Finding articles and comments. newsalign.js searches a static report in the same way."""
 
 import re
 import unicodedata
+
+from producers.parsing.urls import normalise_url, page_of
 
 MOST_CHARACTERS = 200
 
@@ -22,3 +24,11 @@ def containing(search: str) -> tuple[str, list[str]]:
     """
     words = fold(search).split()[:MOST_CHARACTERS]
     return " AND ".join(["instr(folded, ?)"] * len(words)) or "TRUE", words
+
+
+def address_key(address: str) -> str | None:
+    """Return one key for every spelling of a page's address, or None if it is not an address."""
+    try:
+        return "".join(page_of(normalise_url(address)))
+    except ValueError:
+        return None

@@ -65,7 +65,7 @@ def _serve_newspaper(inputs: "Inputs", models: "ModelCache", port: int) -> None:
     from worker.engine.outputs import ArticleOutput
     from worker.folder.data_folder import DataFolder
     from worker.page.embed.demo import PATH, Newspaper
-    from worker.server.application import Endpoint
+    from worker.server.access import Endpoint
 
     token = secrets.token_hex(16)
 

@@ -82,7 +82,7 @@ def serve(
     results come from there, and the method's settings are left to `newsalign run`.
     """
     from worker.commands.serving import serve_folder, serve_kafka
-    from worker.server.application import Endpoint
+    from worker.server.access import Endpoint
 
     if private and not token:
         raise click.UsageError("--private needs --token-file or NEWSALIGN_TOKEN.")

@@ -11,7 +11,8 @@ from werkzeug.wrappers import Request, Response
 
 from producers.parsing.mapping import InputFormat
 from worker.archive.archive import Archive
-from worker.server.application import Application, Endpoint
+from worker.server.access import Endpoint
+from worker.server.application import Application
 from worker.server.listener import listen
 
 if TYPE_CHECKING:

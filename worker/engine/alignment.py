@@ -60,9 +60,9 @@ def _correction_fits(comment: StoredComment, loaded: LoadedArticle) -> bool:
 
 
 def _as_match(parent: StoredComment | None, loaded: LoadedArticle) -> Match | None:
-    if parent is None or parent.article_id != loaded.article.id:
+    if not (parent and parent.visible and parent.article_id == loaded.article.id):
         return None
-    if not (parent.visible and result_is_current(parent, loaded)):
+    if not result_is_current(parent, loaded):
         return None
     if (parent := as_corrected(parent, loaded)).status != "aligned":
         return None

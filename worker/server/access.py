@@ -2,17 +2,26 @@
 
 import hashlib
 import hmac
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, MethodNotAllowed, Unauthorized
 from werkzeug.wrappers import Request
 
+from producers import limits
+
 
 @dataclass(frozen=True)
-class Access:
-    token: str | None = field(repr=False)
-    private: bool
+class Endpoint:
+    """Where the server listens, and whom it answers."""
+
+    host: str = "127.0.0.1"
+    port: int = 0
+    token: str | None = field(default=None, repr=False)
+    private: bool = False
+    origins: Sequence[str] = ()
+    write_rate: int = limits.REQUESTS_A_SECOND
 
     def allow_anyone(self, request: Request) -> None:
         pass

@@ -3,7 +3,6 @@
 import hashlib
 import threading
 from collections.abc import Callable
-from typing import NamedTuple
 
 from cachetools import LRUCache
 
@@ -13,22 +12,15 @@ _CACHE_BYTES = 16 * 2**20
 _ENTRY_BYTES = 500  # beside the body
 
 
-class _Answer(NamedTuple):
-    revision: int
-    body: bytes
-
-    def size(self) -> int:
-        return len(self.body) + _ENTRY_BYTES
-
-
 class AnswerCache:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         self._lock = threading.Lock()
-        self._answers = LRUCache[bytes, _Answer](_CACHE_BYTES, _Answer.size)
+        # Each answer is kept with the revision of its article.
+        self._answers = LRUCache[bytes, tuple[int, bytes]](_CACHE_BYTES, lambda a: _size(a[1]))
 
     def get(self, article_id: str, request: str, make: Callable[[], bytes]) -> bytes:
-        """The archive must not be held.
+        """Return the cached answer, or make it. The caller must not hold the archive.
 
         The revision is read before the answer is made, so no answer outlasts a deletion.
         """
@@ -38,10 +30,12 @@ class AnswerCache:
             return make()
         key = hashlib.sha256(repr((article_id, request)).encode()).digest()  # either may be long
         with self._lock:
-            answer = self._answers.get(key)
-        if not answer or answer.revision != row[0]:
-            answer = _Answer(row[0], make())
-            if answer.size() <= _CACHE_BYTES:
-                with self._lock:
-                    self._answers[key] = answer
-        return answer.body
+            revision, body = self._answers.get(key, (None, b""))
+        if revision != row[0] and _size(body := make()) <= _CACHE_BYTES:
+            with self._lock:
+                self._answers[key] = row[0], body
+        return body
+
+
+def _size(body: bytes) -> int:
+    return len(body) + _ENTRY_BYTES

@@ -1,35 +1,21 @@
 """The WSGI application: it finds a request's route, applies its guard, and formats any error."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
 from werkzeug.wrappers import Request, Response
 
-from producers import limits
 from producers.errors import FatalError
 from producers.parsing.mapping import InputFormat
 from worker.archive.archive import Archive
 from worker.archive.theme_cache import ThemeCache
-from worker.server.access import Access
+from worker.server.access import Endpoint
 from worker.server.api import Api, json_response
 from worker.server.embed import Embed
 from worker.server.pages import Feed, LivePages
 from worker.server.routes import Handler, Route, Routes, no_store
 from worker.server.writes import Backend, Writes
-
-
-@dataclass(frozen=True)
-class Endpoint:
-    """Where the server listens, and whom it answers."""
-
-    host: str = "127.0.0.1"
-    port: int = 0
-    token: str | None = field(default=None, repr=False)
-    private: bool = False
-    origins: Sequence[str] = ()
-    write_rate: int = limits.REQUESTS_A_SECOND
 
 
 class Application:
@@ -46,7 +32,7 @@ class Application:
         self._feed = feed
         self.pages = LivePages(archive, feed, themes, editable=bool(endpoint.token))
         self.routes = Routes(
-            Access(endpoint.token, endpoint.private),
+            endpoint,
             self.pages,
             Api(archive, themes),
             Embed(archive, endpoint.origins, private=endpoint.private),

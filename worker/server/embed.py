@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from werkzeug.exceptions import BadRequest, NotFound
 from werkzeug.wrappers import Request, Response
 
-from worker.archive.addresses import address_key
 from worker.archive.archive import Archive
 from worker.archive.discussion import Discussion, excerpt, find
+from worker.archive.search import address_key
 from worker.page.embed.bundle import script
 from worker.page.embed.fingerprints import pins
 from worker.page.embed.quotations import quotations

@@ -10,7 +10,7 @@ from waitress.server import BaseWSGIServer, create_server
 
 from producers import limits
 from producers.errors import FatalError
-from worker.server.application import Endpoint
+from worker.server.access import Endpoint
 from worker.server.writes import WRITES_AT_ONCE
 
 log = logging.getLogger(__name__)

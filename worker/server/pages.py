@@ -25,14 +25,11 @@ _QUICK_COMMENTS = 500  # with more, a page opens first and gets its themes when 
 class Feed(Protocol):
     """Whatever keeps the archive up to date."""
 
-    @property
-    def caught_up(self) -> bool: ...
+    caught_up: bool
+    behind: bool
 
     @property
     def connected(self) -> bool: ...
-
-    @property
-    def behind(self) -> bool: ...
 
 
 class _Rendered(NamedTuple):

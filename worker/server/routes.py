@@ -8,7 +8,7 @@ from werkzeug.routing import Map, Rule
 from werkzeug.wrappers import Request, Response
 
 from worker.page.render import ASSETS
-from worker.server.access import Access
+from worker.server.access import Endpoint
 from worker.server.api import Api
 from worker.server.embed import Embed
 from worker.server.pages import LivePages, asset
@@ -37,18 +37,18 @@ class Route(NamedTuple):
 class Routes:
     def __init__(
         self,
-        access: Access,
+        endpoint: Endpoint,
         pages: LivePages,
         api: Api,
         embed: Embed,
         writes: Writes,
         metrics: Handler | None,
     ) -> None:
-        anyone, reader = access.allow_anyone, access.require_reader
-        bearer, writer = access.require_bearer, access.require_writer
+        anyone, reader = endpoint.allow_anyone, endpoint.require_reader
+        bearer, writer = endpoint.require_bearer, endpoint.require_writer
         table = {
-            "GET /healthz": Route(anyone, _ok, needs_results=False),
-            "GET /readyz": Route(anyone, _ok),
+            "GET /healthz": Route(anyone, lambda _: Response("ok\n"), needs_results=False),
+            "GET /readyz": Route(anyone, lambda _: Response("ok\n")),
             "GET /embed.js": Route(anyone, embed.script, embed.add_headers, needs_results=False),
             "GET /embed/article": Route(anyone, embed.article, embed.add_headers),
             "GET /embed/comments": Route(anyone, embed.comments, embed.add_headers),
@@ -86,10 +86,6 @@ class Routes:
                 return self._other_embed
             return self._other_read if request.method in ("GET", "HEAD") else self._other_write
         return route
-
-
-def _ok(request: Request) -> Response:
-    return Response("ok\n")
 
 
 def _refuse_path(request: Request) -> Response:

@@ -7,7 +7,8 @@ from werkzeug.test import Client
 
 from producers.parsing.mapping import InputFormat
 from worker.results import AlignmentRecord, TopicsRecord, parse_result
-from worker.server.application import Application, Endpoint
+from worker.server.access import Endpoint
+from worker.server.application import Application
 
 
 def application(archive, feed=None, backend=None, input_format=None, metrics=None, **endpoint):
