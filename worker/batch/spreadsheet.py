@@ -83,6 +83,7 @@ class Spreadsheet:
     def _comment_rows(self) -> Iterator[dict[str, Any]]:
         for comment in self._records(AlignmentRecord, "comments"):
             row = {column: getattr(comment, column) for column in [*_COMMENT, "text", *_OTHERS]}
+            row = {column: value for column, value in row.items() if value is not msgspec.UNSET}
             row["created_at"] = comment.created_at and format_time(comment.created_at)
             row |= _extra(comment.extra or {})
             query = "SELECT record FROM articles WHERE id = ? AND record IS NOT NULL"
