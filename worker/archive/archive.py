@@ -31,12 +31,14 @@ CREATE INDEX articles_in_order ON articles (latest DESC, comments DESC, id);
 
 -- `time` is infinitely early where there is none. `scope` is passage, story or none.
 -- `sentence`, its `topic` and `score` are null unless the comment is pinned.
+-- `placed_by` is editor for a corrected comment, examples for one that they moved, and else null.
 CREATE TABLE comments (
     number INTEGER PRIMARY KEY, id TEXT UNIQUE, article TEXT, parent TEXT, time REAL,
-    scope TEXT, sentence INT, topic INT, score REAL, folded TEXT, record BLOB
+    scope TEXT, sentence INT, topic INT, score REAL, placed_by TEXT, folded TEXT, record BLOB
 );
 CREATE INDEX comments_in_order ON comments (article, time, scope, topic);
 CREATE INDEX comments_by_place ON comments (article, scope, sentence, topic, score, time, id);
+CREATE INDEX comments_by_placer ON comments (article, placed_by, time) WHERE placed_by IS NOT NULL;
 
 -- Themes and questions, as found at `time` among that many `comments`. They are readers' words,
 -- so the row goes as soon as the article or any of its comments is changed or removed.
@@ -130,9 +132,10 @@ class Archive:
         number, touched = self._remove_comment(comment.comment_id)
         time = comment.created_at.timestamp() if comment.created_at else NO_TIME
         heading = number, comment.comment_id, comment.article_id, comment.parent_id, time
+        place = *_place(comment), _placed_by(comment)
         number = self._db.execute(
-            "INSERT INTO comments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [*heading, *_place(comment), fold(comment.text), msgspec.msgpack.encode(comment)],
+            "INSERT INTO comments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [*heading, *place, fold(comment.text), msgspec.msgpack.encode(comment)],
         ).lastrowid
         self._db.executemany(_LINK, self._links(number, comment))
         return [*touched, comment.article_id]
@@ -182,6 +185,12 @@ def _place(comment: AlignmentRecord) -> tuple[str, int | None, int | None, float
         first = comment.sentences[0]
         return "passage", first.id, first.topic, comment.passage_confidence or first.score
     return "story" if comment.topics else "none", None, None, None
+
+
+def _placed_by(comment: AlignmentRecord) -> str | None:
+    if comment.via == "editor":
+        return "editor"
+    return "examples" if comment.moved else None
 
 
 def _term_links(number: int | None, comment: AlignmentRecord, language: str) -> list[_Link]:

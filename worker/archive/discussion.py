@@ -11,7 +11,7 @@ from worker.archive.archive import NO_TIME, strong_sentences
 from worker.archive.search import containing
 from worker.archive.terms import terms
 from worker.archive.themes import ThemesAndQuestions
-from worker.results import AlignmentRecord, Sentence, TopicsRecord
+from worker.results import AlignmentRecord, ScoredSentence, Sentence, TopicsRecord
 
 TERMS = 12
 _EXCERPT = 90  # characters
@@ -48,6 +48,12 @@ class Discussion:
                     GROUP BY {kind}"""
         return Counter(dict(self._db.execute(query, [self.id])))
 
+    def placed_by(self) -> Counter[str]:
+        """How many comments an `editor` has corrected, and how many those `examples` moved."""
+        query = """SELECT placed_by, count(*) FROM comments
+                   WHERE article = ? AND placed_by IS NOT NULL GROUP BY placed_by"""
+        return Counter(dict(self._db.execute(query, [self.id])))
+
     def counts(self, kind: Literal["topic", "sentence"]) -> Counter[int]:
         """How many comments name each, in any of their three places."""
         query = "SELECT target, count(*) FROM links WHERE article = ? AND kind = ? GROUP BY target"
@@ -62,10 +68,13 @@ class Discussion:
         """As the API gives it."""
         comment = self.record("number", number)
         assert comment
+        return self.shown(comment, strong_sentences(comment))
+
+    def shown(self, comment: AlignmentRecord, sentences: list[ScoredSentence]) -> dict[str, Any]:
         shown: dict[str, Any] = msgspec.to_builtins(comment)
         for field in ("schema", "article_version", "model"):
             del shown[field]
-        shown["sentences"] = [{"id": s.id, "score": s.score} for s in strong_sentences(comment)]
+        shown["sentences"] = [{"id": s.id, "score": s.score} for s in sentences]
         return shown | {"parent_excerpt": self.parent_excerpt(comment)}
 
     def record(self, column: Literal["number", "id"], key: int | str) -> AlignmentRecord | None:
@@ -73,9 +82,21 @@ class Discussion:
         row = self._db.execute(query, [key, self.id]).fetchone()
         return msgspec.msgpack.decode(row[0], type=AlignmentRecord) if row else None
 
-    def parent_excerpt(self, comment: AlignmentRecord) -> str | None:
+    def corrected_and_latest(self, most: int) -> list[bytes]:
+        """The records of every corrected comment, and of the latest `most` of the others."""
+        corrected = "SELECT record FROM comments WHERE article = ? AND placed_by = 'editor'"
+        others = """SELECT record FROM comments WHERE article = ? AND placed_by IS NOT 'editor'
+                    ORDER BY time DESC, number DESC LIMIT ?"""
+        rows = *self._db.execute(corrected, [self.id]), *self._db.execute(others, [self.id, most])
+        return [record for (record,) in rows]
+
+    def parent_text(self, comment: AlignmentRecord) -> str | None:
         parent = self.record("id", comment.parent_id) if comment.parent_id else None
-        return excerpt(parent.text) if parent else None
+        return parent.text if parent else None
+
+    def parent_excerpt(self, comment: AlignmentRecord) -> str | None:
+        text = self.parent_text(comment)
+        return text and excerpt(text)
 
     def themes_and_questions(self) -> ThemesAndQuestions | None:
         """None until `ThemeCache` has found them."""

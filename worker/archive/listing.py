@@ -94,6 +94,8 @@ class Listing:
                 return among("time", "scope IN ('passage', 'story')")
             case "scope", scope:
                 return among("time", "scope = ?", scope)
+            case "placed_by", placer:
+                return among("time", "placed_by = ?", placer)
             case "pinned sentence", id:
                 return among("score", "scope = 'passage' AND sentence = ?", id)
             case "pinned topic", id:

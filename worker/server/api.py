@@ -14,14 +14,17 @@ from worker.archive.brief import DEFAULT_ARTICLES, MOST_ARTICLES, Span, make_bri
 from worker.archive.brief_markdown import markdown
 from worker.archive.discussion import SORTS, Discussion, discussions, find, totals
 from worker.archive.listing import CommentFilter, Listing
+from worker.archive.review import most_instructive
 from worker.archive.search import MOST_CHARACTERS
 from worker.archive.theme_cache import ThemeCache
 from worker.results import AlignmentRecord, Sentence, Topic, to_json
 from worker.server.answer_cache import AnswerCache
 
 DEFAULT_LIMIT, MOST_LIMIT = 20, 100
+REVIEW_CANDIDATES = 2000  # bounds the time that choosing takes, however long the discussion
 SCOPES = "passage", "story", "none"
-_FILTERS = "scope", "topic", "sentence", "unmatched", "term", "q", "theme", "question", "comment"
+_CHOICES = {"scope": SCOPES, "placed_by": ("editor", "examples")}
+_FILTERS = *_CHOICES, "topic", "sentence", "unmatched", "term", "q", "theme", "question", "comment"
 
 Query = Mapping[str, str]
 Json = dict[str, Any]
@@ -57,6 +60,24 @@ class Api:
             if not (row := db.execute(query, [request.args["id"]]).fetchone()):
                 raise NotFound("no comment has that `id`")
         return json_response(msgspec.msgpack.decode(row[0], type=AlignmentRecord))
+
+    def review(self, request: Request) -> Response:
+        """The archive is free while the comments are chosen, so the chosen ones are read again."""
+        offset, limit = _window(request.args)
+        with self._archive.reading() as db:
+            records = _discussion(db, request.args).corrected_and_latest(REVIEW_CANDIDATES)
+        candidates = [msgspec.msgpack.decode(record, type=AlignmentRecord) for record in records]
+        chosen = most_instructive(candidates, min(offset + limit, len(candidates)))[offset:]
+        with self._archive.reading() as db:
+            discussion = _discussion(db, request.args)
+            current = (discussion.record("id", each.comment_id) for each in chosen)
+            comments = [
+                discussion.shown(each, each.sentences)
+                | {"parent_text": discussion.parent_text(each)}
+                for each in current
+                if each and each.via != "editor"
+            ]
+        return json_response({"comments": comments})
 
     def brief(self, request: Request) -> Response:
         """Markdown comes in the field `text`, which is what a chat's webhook takes."""
@@ -186,10 +207,10 @@ def _comment_filter(query: Query) -> CommentFilter:
             return CommentFilter("matched")
         case ["unmatched"] if query["unmatched"] in ("", "true"):
             return CommentFilter("scope", "none")
-        case ["scope"]:
-            if query["scope"] not in SCOPES:
-                raise BadRequest(f"`scope` must be one of {', '.join(SCOPES)}")
-            return CommentFilter("scope", query["scope"])
+        case ["scope" | "placed_by" as kind]:
+            if query[kind] not in _CHOICES[kind]:
+                raise BadRequest(f"`{kind}` must be one of {', '.join(_CHOICES[kind])}")
+            return CommentFilter(kind, query[kind])
         case ["scope", "topic" | "sentence" as kind] if query["scope"] == "passage":
             return CommentFilter(f"pinned {kind}", whole_number(query, kind))
         case ["topic" | "sentence" as kind]:

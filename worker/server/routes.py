@@ -59,6 +59,7 @@ class Routes:
             "GET /api/comments": Route(reader, api.comments),
             "GET /api/comment": Route(reader, api.comment, no_store),
             "GET /api/brief": Route(reader, api.brief),
+            "GET /api/review": Route(bearer, api.review, no_store),
             "GET /api/changes": Route(bearer, writes.changes, no_store, needs_results=False),
         }
         for path in writes.paths:

@@ -18,10 +18,10 @@ def application(archive, feed=None, backend=None, input_format=None, metrics=Non
 
 
 class FilledSite:
-    def __init__(self, archive):
+    def __init__(self, archive, **settings):
         self.archive = archive
         self.feed = SimpleNamespace(caught_up=True, connected=True, behind=False)
-        self.client = Client(application(archive, self.feed))
+        self.client = Client(application(archive, self.feed, **settings))
         self.client.application.pages.hold_seconds = 0
 
     def put(self, *records):

@@ -36,7 +36,7 @@ def test_who_may_use_a_route(method, path):
     def is_admitted(credentials=None, **settings):
         return status(method, path, credentials, **settings) in (200, 400, 404)
 
-    is_publishers = method not in ("GET", "HEAD") or path == "/api/changes"
+    is_publishers = method not in ("GET", "HEAD") or path in ("/api/changes", "/api/review")
     assert is_admitted(token=TOKEN, private=True) == (path in PUBLIC)
     assert is_admitted(BEARER, token=TOKEN, private=True)
     assert is_admitted(PASSWORD, token=TOKEN, private=True) != is_publishers
