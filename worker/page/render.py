@@ -84,6 +84,7 @@ class Pages:
             labels={topic.id: topic.label for topic in article.topics},
             sentences={sentence.id: sentence for sentence in article.sentences},
             scopes=discussion.scopes(),
+            placed_by=discussion.placed_by(),
             topics=sorted(article.topics, key=lambda topic: -by_topic[topic.id]),
             by_topic=by_topic,
             by_sentence=by_sentence,

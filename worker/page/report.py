@@ -101,6 +101,7 @@ def _every_list(db: sqlite3.Connection, discussion: Discussion) -> dict[str, Any
     assert found
     filters = [
         *(CommentFilter("scope", scope) for scope in discussion.scopes()),
+        *(CommentFilter("placed_by", placer) for placer in discussion.placed_by()),
         *(CommentFilter("pinned topic", id) for id in discussion.pinned("topic")),
         *(CommentFilter("pinned sentence", id) for id in discussion.pinned("sentence")),
         *(CommentFilter("theme", theme.phrase) for theme in found.themes),
@@ -131,6 +132,7 @@ def _slim(discussion: Discussion, number: int) -> dict[str, Any]:
         "scope": comment.scope,
         "sentences": comment.scope == "passage" and [{"id": s.id} for s in comment.sentences[:1]],
         "via": comment.via == "editor" and comment.via,
+        "moved": comment.moved,
         "extra": comment.extra,
     }
     return {"text": comment.text} | {name: value for name, value in fields.items() if value}

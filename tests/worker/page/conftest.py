@@ -7,7 +7,9 @@ from playwright.sync_api import expect, sync_playwright
 from werkzeug.serving import make_server
 
 from tests.worker.kafka.local import require
+from tests.worker.served import TOKEN
 from tests.worker.server.filled_site import FilledSite
+from tests.worker.server.stand_in_backend import StandInBackend
 from worker.archive.archive import Archive
 
 expect.set_options(timeout=60_000)
@@ -36,7 +38,9 @@ def page(browser):
 def live():
     """The live page at `.url`, over an archive that the test fills."""
     with closing(Archive()) as archive:
-        served = FilledSite(archive)
+        backend = StandInBackend(archive)
+        served = FilledSite(archive, backend=backend, token=TOKEN)
+        served.backend = backend
         server = make_server("127.0.0.1", 0, served.client.application, threaded=True)
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         served.url = f"http://127.0.0.1:{server.port}"

@@ -28,17 +28,17 @@ def test_moving_renaming_and_undoing(page, tmp_path):
         press("Sign in", dialog)
 
         for place, counts in [
-            ("The story as a whole", "0 on a passage, 1 on the story"),
+            ("The whole story", "0 on a passage, 1 on the story"),
             ("The library closes.", "1 on a passage, 0 on the story"),
         ]:
             press("Move")
-            dialog.get_by_label(place).check()
-            if place == "The library closes.":
-                assert not serious_faults(page)
-            press("Save", dialog)
+            assert not serious_faults(page)
+            press(place, dialog)
             line.to_contain_text(counts)
         expect(page.locator("[data-count]")).to_have_text("The library closes.")
-        press("Undo")
+        press("Undo", page.locator("#saved"))
+        line.to_contain_text("0 on a passage, 1 on the story")
+        press("Undo", page.locator("#comments"))
         line.to_contain_text("1 on neither")
 
         label = page.locator(".topics .label").first
@@ -47,6 +47,10 @@ def test_moving_renaming_and_undoing(page, tmp_path):
         press("Rename this topic")
         dialog.locator("input").fill("<b>Cuts</b>, mostly")
         press("Save", dialog)
+        expect(label).to_have_text("<b>Cuts</b>, mostly")
+        press("Undo the renaming")
+        expect(label).to_have_text(found_label)
+        press("Undo", page.locator("#saved"))
         expect(label).to_have_text("<b>Cuts</b>, mostly")
         press("Undo the renaming")
         expect(label).to_have_text(found_label)

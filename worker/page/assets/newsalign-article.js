@@ -3,9 +3,9 @@
 
 (() => {
   const { $, counted, data, element, fill, localize, morphChildren, number } = newsalign;
-  const { card, chooser, colour, fetchPage, passage, pinnedTo } = newsalign.comments;
+  const { card, chooser, colour, fetchPage, passage, pinnedTo, withCorrections } = newsalign.comments;
   const { words } = data;
-  const KINDS = ["scope", "sentence", "topic", "theme", "question", "comment", "q"];
+  const KINDS = ["scope", "sentence", "topic", "theme", "question", "comment", "placed_by", "q"];
   const narrow = matchMedia("(max-width: 820px)");
 
   // A view is a list and a page of it, as in {kind: "sentence", target: "4", cursor: ""}.
@@ -31,7 +31,7 @@
       view.cursor = answer.previous; // the last page has gone
       return load();
     }
-    listed = answer;
+    listed = answer && withCorrections(view, answer);
     drawList();
     drawChoice();
   }
@@ -148,7 +148,7 @@
 
   function choose(wanted) {
     const [kind] = wanted.split("=");
-    if (wanted !== choice() || kind === "scope") return go({ [kind]: wanted.slice(kind.length + 1) });
+    if (wanted !== choice() || kind === "scope" || kind === "placed_by") return go({ [kind]: wanted.slice(kind.length + 1) });
     if (narrow.matches && !isOpen()) return openPanel(true);
     go({});
   }

@@ -5,14 +5,16 @@ newsalign.comments = (() => {
   const PAGE = 20; // comments
   const GROWN = 100; // the most that a page grows to while it is open
   const LONG = 420; // bytes, beyond which a comment is folded
+  const EXPECTED_MS = 10_000; // after which the list shows only what has been published
   const { $, data, element, fold, searcher } = newsalign;
   const { article_id, words, embedded } = data;
 
   const passage = (id) => $("text").querySelector(`[data-key="${Number(id)}"]`);
   const chooser = (choice) =>
-    [...$("overview").querySelectorAll("button")].find((button) => button.dataset.choice === choice);
+    [...document.querySelectorAll("#overview button, #headline button")].find((button) => button.dataset.choice === choice);
   const colour = (node) => node?.className.match(/\bt\d\b/)?.[0] ?? "on-story";
   const pinnedTo = (comment) => (comment?.scope === "passage" && passage(comment.sentences?.[0]?.id)) || null;
+  const placedBy = ({ via, moved }) => (via === "editor" ? "editor" : moved && "examples");
 
   function embeddedList(kind, target) {
     const all = embedded.comments;
@@ -30,7 +32,7 @@ newsalign.comments = (() => {
 
   function embeddedOrder(kind, list) {
     if (kind === "comment") return "replies";
-    if (kind !== "q" && kind !== "scope") return "best";
+    if (!["q", "scope", "placed_by"].includes(kind)) return "best";
     if (!list.length || list.at(-1).created_at) return "newest";
     return list[0].created_at ? "newest_then_id" : "id";
   }
@@ -64,6 +66,31 @@ newsalign.comments = (() => {
     if (!open) return page;
     if (!page.comments.length) return fetchPage(view);
     return { ...page, previous: page.offset ? (open.previous ?? "") : null };
+  }
+
+  // Kafka only accepts a correction, and its record follows. The list shows it meanwhile.
+  const expected = new Map();
+
+  // A null `scope` undoes a correction, and only the record will tell where that leaves the comment.
+  function showCorrection({ comment_id: id, scope, sentence }, isPublished) {
+    const fields = scope ? { via: "editor", scope, ...(scope === "passage" && { sentences: [{ id: sentence }] }) } : { via: null };
+    const reload = () => document.dispatchEvent(new Event("newsalign:updated"));
+    if (!isPublished) {
+      expected.set(id, fields);
+      setTimeout(() => expected.get(id) === fields && expected.delete(id) && reload(), EXPECTED_MS);
+    }
+    reload();
+  }
+
+  function withCorrections({ kind, target }, page) {
+    const comments = page.comments.flatMap((published) => {
+      if (!expected.has(published.comment_id)) return published;
+      const comment = { ...published, ...expected.get(published.comment_id) };
+      const { key: sentence, topic } = pinnedTo(comment)?.dataset ?? {};
+      const lists = { scope: comment.scope ?? "none", sentence, topic, placed_by: placedBy(comment) };
+      return kind in lists && lists[kind] !== target ? [] : comment;
+    });
+    return { ...page, comments, total: page.total - page.comments.length + comments.length };
   }
 
   function paragraphs(text) {
@@ -102,7 +129,7 @@ newsalign.comments = (() => {
         {},
         element("a", { class: "address", href: address(id), title: words.address }, created_at ? element("time", { datetime: created_at }) : words.link),
         topic ? element("bdi", { class: "key", lang }, topic.textContent) : element("span", { class: "key" }, words.scopes[scope] ?? words.scopes.none),
-        via === "editor" && element("span", { class: "corrected" }, words.editor.moved),
+        placedBy(comment) && element("span", { class: "corrected" }, via === "editor" ? words.corrected : words.moved),
         element(
           "span",
           { class: "buttons" },
@@ -114,5 +141,5 @@ newsalign.comments = (() => {
     );
   }
 
-  return { card, chooser, colour, fetchPage, passage, pinnedTo };
+  return { card, chooser, colour, fetchPage, paragraphs, passage, pinnedTo, showCorrection, withCorrections };
 })();

@@ -1,54 +1,97 @@
-// An editor's corrections. The page shows their effect as it shows any change: by polling.
+// Signing in, saving corrections, and the controls that make one: Move, Rename and Undo.
 "use strict";
 
-(() => {
+newsalign.editor = (() => {
   const KEY = "newsalign token";
-  const { $, data, element, localize } = newsalign;
-  const { chooser, find, pinnedTo } = newsalign.comments;
-  const { article_id, words } = data;
+  const NOTICE_MS = 12_000;
+  const { $, data, picker } = newsalign;
+  const { chooser, find, pinnedTo, showCorrection } = newsalign.comments;
+  const { article_id } = data;
+  const words = data.words.editor;
 
   // The token is kept for this tab only.
   function keep(token) {
     if (token) sessionStorage.setItem(KEY, token);
     else sessionStorage.removeItem(KEY);
     document.body.classList.toggle("is-editor", Boolean(token));
-    $("edit").textContent = token ? words.editor.sign_out : words.editor.sign_in;
+    $("edit").textContent = token ? words.sign_out : words.sign_in;
   }
 
-  // Throws an error whose message the editor can read.
-  async function post(body, token = sessionStorage.getItem(KEY)) {
-    const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
-    const reply = await fetch("api/corrections", { method: "POST", headers, body: JSON.stringify(body) }).catch(() => null);
-    if (reply?.status === 401) {
+  const failure = (cause) => new Error(words.errors[cause], { cause });
+
+  // Gets the path, or posts a `body` to it. Throws an error whose message the editor can read.
+  async function request(path, body, token = sessionStorage.getItem(KEY)) {
+    const reply = await fetch(path, {
+      headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
+      signal: AbortSignal.timeout(30_000),
+      ...(body && { method: "POST", body: JSON.stringify(body) }),
+    }).catch(() => null);
+    if (!reply) throw failure("unreachable");
+    if (reply.status === 401) {
       keep(null);
-      throw new Error(words.editor.wrong_token);
+      throw failure("signed_out");
     }
-    const answer = await reply?.json().catch(() => null);
-    const cause = answer ? (answer.error ?? answer.results[0]?.detail) : words.editor.unreachable;
-    if (cause) throw new Error(`${words.editor.failed} ${cause}`);
+    const answer = reply.ok && (await reply.json().catch(() => null));
+    if (!answer) throw failure("busy");
+    return answer;
   }
 
+  async function post(fields) {
+    const [{ outcome }] = (await request("api/corrections", { article_id, ...fields })).results;
+    if (outcome === "rejected") throw failure("topic" in fields ? "topic" : "comment");
+    if ("comment_id" in fields) showCorrection(fields, outcome !== "accepted");
+  }
+
+  // One at a time, since the server may apply overlapping requests in either order.
+  let saving = Promise.resolve();
+  const save = (fields) => (saving = saving.catch(() => {}).then(() => post(fields)));
+
+  const placeOf = (comment) => pinnedTo(comment)?.dataset.key ?? comment.scope ?? "none";
+
+  // The correction that puts the comment in that place. With no place, it ends the comment's correction.
+  function placing({ comment_id }, place = null) {
+    return /^\d/.test(place) ? { comment_id, scope: "passage", sentence: Number(place) } : { comment_id, scope: place };
+  }
+
+  const restoring = (comment) => placing(comment, comment.via === "editor" ? placeOf(comment) : null);
+
+  // `earlier` is the correction that Undo sends, if it is offered.
   let fading;
-  function announce(message) {
-    $("saved").textContent = message;
+  function announce(message, earlier) {
+    $("saved-message").textContent = message;
+    $("saved-undo").hidden = !earlier;
+    $("saved-undo").onclick = () => change(earlier, words.undone, null, earlier);
     clearTimeout(fading);
-    fading = setTimeout(() => ($("saved").textContent = ""), 6000);
+    const fade = () => ($("saved").matches(":hover, :focus-within") ? announce(message, earlier) : announce(""));
+    if (message) fading = setTimeout(fade, NOTICE_MS);
   }
 
-  async function correct(fields) {
-    await post({ article_id, ...fields });
-    announce(words.editor.saved);
+  // `retry` is what Undo sends if the change fails.
+  function change(fields, done, earlier, retry) {
+    announce("");
+    save(fields).then(
+      () => announce(done, earlier),
+      (error) => announce(error.message, retry),
+    );
   }
 
-  const undo = (fields) => correct(fields).catch((error) => announce(error.message));
+  function move(comment) {
+    const current = placeOf(comment);
+    const answer = (place) => {
+      picker.dialog.close();
+      change(placing(comment, place), place === current ? words.saved_in_place : words.saved_move, restoring(comment));
+    };
+    picker.open({ reviewing: false });
+    picker.ask(comment, answer, current);
+  }
 
-  // The dialog stays open, with the reason, unless `save` succeeds.
-  function ask(dialog, save) {
+  // The dialog stays open, with the reason, unless `submit` succeeds.
+  function ask(dialog, submit) {
     const [form, error] = [dialog.querySelector("form"), dialog.querySelector(".error")];
     error.textContent = "";
     form.onsubmit = (event) => {
       event.preventDefault();
-      save(form.elements).then(
+      submit(form.elements).then(
         () => dialog.close(),
         ({ message }) => (error.textContent = message),
       );
@@ -56,31 +99,21 @@
     dialog.showModal();
   }
 
-  function move(comment) {
-    const current = pinnedTo(comment)?.dataset.key ?? comment.scope ?? "none";
-    const option = (value, text, attributes) => {
-      const checked = value === current ? { checked: "", autofocus: "" } : {};
-      const input = element("input", { type: "radio", name: "place", value, required: "", ...checked });
-      return element("label", attributes, input, element("span", { dir: "auto" }, text));
-    };
-    const sentences = [...$("text").querySelectorAll(".passage")];
-    $("move").querySelector(".places").replaceChildren(
-      ...["story", "none"].map((scope) => option(scope, words.editor[scope], { class: "whole" })),
-      ...sentences.map((node) => option(node.dataset.key, node.textContent, { lang: $("text").lang })),
-    );
-    localize($("move"));
-    ask($("move"), ({ place: { value } }) => {
-      const place = isNaN(value) ? { scope: value } : { scope: "passage", sentence: Number(value) };
-      return correct({ comment_id: comment.comment_id, ...place });
-    });
+  // The chosen topic's name, and the correction that would bring it back.
+  function chosenTopic() {
+    const topic = Number($("topic-tools").dataset.topic);
+    const button = chooser(`topic=${topic}`);
+    const name = button.querySelector(".label").textContent;
+    return { name, earlier: { topic, label: "renamed" in button.dataset ? name : null } };
   }
 
-  const chosenTopic = () => Number($("topic-tools").dataset.topic);
-
   $("edit").addEventListener("click", () => {
+    announce("");
     if (sessionStorage.getItem(KEY)) return keep(null);
     ask($("token"), async ({ token }) => {
-      await post([], token.value);
+      await request("api/corrections", [], token.value).catch((error) => {
+        throw error.cause === "signed_out" ? new Error(words.wrong_token) : error;
+      });
       keep(token.value);
       token.value = "";
     });
@@ -88,16 +121,22 @@
   $("comments").addEventListener("click", ({ target: button }) => {
     const comment = find(button.closest("li")?.dataset.key);
     if (comment && button.matches(".move")) move(comment);
-    if (comment && button.matches(".undo")) undo({ comment_id: comment.comment_id, scope: null });
+    if (comment && button.matches(".undo")) change(placing(comment), words.undone, restoring(comment));
   });
   $("name").addEventListener("click", () => {
-    const topic = chosenTopic();
-    $("rename").querySelector("input").value = chooser(`topic=${topic}`).querySelector(".label").textContent;
-    ask($("rename"), ({ label }) => correct({ topic, label: label.value }));
+    const { name, earlier } = chosenTopic();
+    $("rename").querySelector("input").value = name;
+    ask($("rename"), ({ label }) => save({ ...earlier, label: label.value }).then(() => announce(words.saved, earlier)));
   });
-  $("unname").addEventListener("click", () => undo({ topic: chosenTopic(), label: null }));
+  $("unname").addEventListener("click", () => {
+    const { earlier } = chosenTopic();
+    change({ ...earlier, label: null }, words.undone, earlier);
+  });
+  document.addEventListener("keydown", (event) => event.target.closest("dialog") || picker.pressShortcut(event, $("saved")));
   for (const button of document.querySelectorAll("[data-cancel]")) {
     button.addEventListener("click", () => button.closest("dialog").close());
   }
   keep(sessionStorage.getItem(KEY));
+
+  return { announce, placing, request, save };
 })();
