@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -16,6 +16,7 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 
 # This holds all that a fit learnt, in the form in which it is stored.
 Fitted: TypeAlias = "dict[str, NDArray[Any]]"
+Scope = Literal["passage", "story", "none"]
 
 
 class SetupError(ValueError):
@@ -62,6 +63,14 @@ class Match(NamedTuple):
     """The chance that an editor would accept the comment beside its first sentence."""
 
 
+class Example(NamedTuple):
+    """A comment whose true placement is known."""
+
+    text: str
+    scope: Scope
+    sentence: int | None  # its index, for a passage
+
+
 class Thresholds(NamedTuple):
     """The least `confidence` for a comment to be aligned, and `passage_confidence` to be pinned."""
 
@@ -89,6 +98,9 @@ class Model(Protocol):
 
     def match(self, comment: str, parent: Match | None = None) -> Match:
         """Place a comment in plain text, given the result of the comment that it answers."""
+
+    def learn(self, examples: Sequence[Example]) -> "Model":
+        """Return a model that also goes by these examples, in place of any others."""
 
 
 class Method(Protocol):

@@ -5,20 +5,29 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import comb
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from models.interface import Scope
 from models.measures import FEWEST_ANSWERS, calibration_error, share
 
-Scope = Literal["passage", "story", "none"]
 _SCOPES = ("passage", "story", "none")
 _HAN = "\u3400-\u9fff"
 
 
 class Judgement(NamedTuple):
     scope: Scope
-    sentences: frozenset[int]  # the comment would be accepted beside any of these
+    sentences: Sequence[int]  # all those beside which the comment would be accepted, the best first
+
+    @property
+    def pin(self) -> int | None:
+        """The sentence that an editor would correct the comment to, if it is about a passage."""
+        return self.sentences[0] if self.scope == "passage" else None
+
+
+def is_placed_rightly(judgement: Judgement, scope: str, first: int | None) -> bool:
+    return scope == judgement.scope and (scope != "passage" or first in judgement.sentences)
 
 
 class Subject(NamedTuple):
@@ -59,6 +68,7 @@ def comment_figures(verdicts: Sequence[Verdict]) -> dict[str, float]:
         "topics right": _share_of(is_right for verdict in pins for is_right in verdict.topics),
         "scope F1": fmean(map(f1, _SCOPES)) if verdicts else np.nan,
         "none F1": f1("none") if verdicts else np.nan,
+        "not refused": _share_of(v.given != "none" for v in verdicts if v.judged != "none"),
         "pin calibration error": calibration_error(right, wrong),
     }
 

@@ -3,7 +3,7 @@
 import importlib
 from dataclasses import replace
 
-from models.interface import NO_TOPIC, ArticleText, Method, Options, SetupError
+from models.interface import NO_TOPIC, ArticleText, Example, Method, Options, SetupError
 
 METHODS = {
     "default": "models.methods.default:Default",
@@ -27,4 +27,5 @@ def warm_up(method: Method) -> None:
     article = ArticleText("", "en", "", sentences, [NO_TOPIC] * len(sentences))
     method = method.for_language(article.language)
     article = replace(article, topics=method.divide(article))
-    method.load(article, method.fit(article, sentences)).match(f"> {sentences[0]}")
+    model = method.load(article, method.fit(article, sentences))
+    model.learn([Example(sentences[0], "passage", 0)]).match(f"> {sentences[0]}")

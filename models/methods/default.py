@@ -6,20 +6,24 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from models.arrays import Floats, Ints, count_bytes
-from models.interface import NO_TOPIC, ArticleText, Fitted, Match, Options, Thresholds
+from models.arrays import Floats, Ints, Keys, count_bytes
+from models.interface import NO_TOPIC, ArticleText, Example, Fitted, Match, Options, Thresholds
 from models.ranking.article import article_arrays
 from models.ranking.audience import fit_audience
+from models.ranking.examples import Evidence, ExampleFeatures, ExampleSignals
 from models.ranking.features import Features, Signals, vagueness
-from models.ranking.matching import Ranking, make_handle, match_comment
+from models.ranking.matching import Ranking, make_handle, match_comment, rank_description
 from models.ranking.ngrams import letters_of
 from models.ranking.quotes import own_words, split_quotes
 from models.ranking.ranker import Description, WeightArrays
 from models.ranking.weights import Inputs, Weights, read_weights
+from models.text.hash_table import ABSENT
+from models.text.index import specificity
 from models.text.tokenizer import tokenizer_for
-from models.text.tokens import KEY, WORD, kind
+from models.text.tokens import KEY, RARITY, WORD, kind
 from models.text.vocabulary import Corpus, choose_words
 from models.topics.analysis import analyse
+from models.topics.positives import TextVectors
 from models.topics.sections import divide_into_sections
 from models.topics.svm import one_vs_rest, weighted_svms
 from models.topics.topic_model import FIT_ROWS, fit_topic_model
@@ -27,9 +31,10 @@ from models.topics.topic_model import FIT_ROWS, fit_topic_model
 SWEEPS = 3  # the sentences' topics are given, so the chains settle quickly
 SEED_COSINE = 0.2  # a comment this close to a sentence is a positive example of its topic
 # A reply takes its parent's place if it has at most this many words, stop words apart, and is
-# vaguer than this.
+# either vaguer than this or shares only one everyday word with the article.
 REPLY_WORDS = 6
 REPLY_VAGUENESS = 0.4
+EVERYDAY = 1.0  # A word's specificity is below this if it is commoner than one in 100,000.
 
 _NO_QUOTES = np.empty(0, np.int32)
 _NO_EXTRA_INPUTS = np.empty((0, 0)), np.empty(0)
@@ -38,7 +43,9 @@ _COSINE = Signals._fields.index("cosine")
 
 class Default:
     family: ClassVar[str] = "default"
-    inputs: ClassVar[Inputs] = Inputs.declared([Features], [Signals])
+    inputs: ClassVar[Inputs] = Inputs.declared(
+        [Features, ExampleFeatures], [Signals, ExampleSignals]
+    )
     fit_name = "default/2"
 
     def __init__(self, options: Options) -> None:
@@ -88,23 +95,47 @@ class DefaultModel:
         self._tokenizer = tokenizer_for(article.language)
         self._arrays = article_arrays(article, fitted)
         self._handle = make_handle(self._arrays, weights)
+        self._weights = weights
+        self._examples: tuple[TextVectors, Evidence] | None = None
         self.nbytes = count_bytes(self._arrays)
 
     def match(self, comment: str, parent: Match | None = None) -> Match:
-        (confidence, right, topics, sentences), (_, signals, quoted, _) = self._match(comment)
-        is_vague = not len(quoted) and vagueness(signals[_COSINE]) > REPLY_VAGUENESS
-        if parent and is_vague and self._is_brief(comment):
+        (confidence, right, topics, sentences), description = self._match(comment)
+        if parent and self._says_little(comment, description):
             # A reply answers a reader, so it is pinned only if its own words support that too.
-            right = min(right, parent.passage_confidence)
+            agrees = sentences[0][0] == parent.sentences[0][0]
+            right = min(right, parent.passage_confidence) * agrees
             return parent._replace(via="reply", passage_confidence=right)
         named = [t for t in topics if t[1]], [s for s in sentences if s[1]]
-        return Match(confidence, *named, "quote" if len(quoted) else "text", right)
+        return Match(confidence, *named, "quote" if len(description.quoted) else "text", right)
+
+    def learn(self, examples: Sequence[Example]) -> Self:
+        taught = copy.copy(self)
+        taught._examples = None
+        if examples:
+            vectors = TextVectors([self.own_rows(example.text) for example in examples])
+            described = [taught.describe(example.text) for example in examples]
+            topics = self._arrays.topics
+            evidence = Evidence(examples, described, vectors.gram(), topics, self._weights)
+            taught._examples = vectors, evidence
+        return taught
 
     def describe(self, comment: str) -> Description:
-        """Return the inputs of the weights, for training."""
-        return Description(*self._match(comment)[1])
+        """Return the inputs of the weights, for training and for explanations."""
+        return self._match(comment)[1]
 
-    def _match(self, comment: str) -> tuple[Ranking, tuple[Floats, Floats, Ints, bool]]:
+    def own_rows(self, comment: str) -> Keys:
+        return self._tokenizer.rows(own_words(comment))
+
+    def _match(self, comment: str) -> tuple[Ranking, Description]:
+        ranking, inputs = self._match_by_words(comment)
+        if not self._examples:
+            return ranking, Description(*inputs)
+        vectors, evidence = self._examples
+        taught = evidence.added_to(Description(*inputs), vectors.cosines(self.own_rows(comment)))
+        return rank_description(self._handle, *taught), taught
+
+    def _match_by_words(self, comment: str) -> tuple[Ranking, tuple[Floats, Floats, Ints]]:
         is_marked = comment.startswith(">") or "\n>" in comment
         own = own_words(comment) if is_marked else comment
         letters, more = letters_of(own, self._tokenizer.language.code), self._extra_inputs(comment)
@@ -123,6 +154,12 @@ class DefaultModel:
         """The features and signals that a method adds to the default's."""
         return _NO_EXTRA_INPUTS
 
-    def _is_brief(self, comment: str) -> bool:
-        keys = self._tokenizer.rows(own_words(comment))[:, KEY]
-        return bool(np.count_nonzero(kind(keys) == WORD) <= REPLY_WORDS)
+    def _says_little(self, reply: str, description: Description) -> bool:
+        _, signals, quoted = description
+        rows = self.own_rows(reply)
+        words = rows[kind(rows[:, KEY]) == WORD]
+        if len(quoted) or len(words) > REPLY_WORDS:
+            return False
+        shared = words[self._arrays.lexicon.terms.find_all(words[:, KEY]) != ABSENT]
+        is_everyday = len(shared) == 1 and specificity(shared[0, RARITY]) < EVERYDAY
+        return bool(is_everyday or vagueness(signals[_COSINE]) > REPLY_VAGUENESS)

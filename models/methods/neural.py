@@ -10,6 +10,7 @@ from models.arrays import Floats, count_bytes
 from models.interface import DEFAULT_ENCODER, ArticleText, Fitted, Options
 from models.methods.default import Default, DefaultModel
 from models.ranking.encoder import Encoder
+from models.ranking.examples import ExampleFeatures, ExampleSignals
 from models.ranking.features import STORY_ONLY, Features, Signals
 from models.ranking.ranker import WeightArrays
 from models.ranking.token_votes import SentenceTokens
@@ -42,7 +43,9 @@ _INT8_SCALE = 127
 
 class Neural(Default):
     family = "neural"
-    inputs = Inputs.declared([Features, EncoderFeatures], [Signals, EncoderSignals])
+    inputs = Inputs.declared(
+        [Features, EncoderFeatures, ExampleFeatures], [Signals, EncoderSignals, ExampleSignals]
+    )
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)

@@ -1,5 +1,6 @@
 """`--method paper`: T-PU⁺ of Hou et al., "Learning to Align Comments to News Topics" (2017)."""
 
+import copy
 import math
 from collections.abc import Sequence
 from typing import Self
@@ -7,12 +8,23 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Floats, Keys, compiled, count_bytes
-from models.interface import MAX_NAMED, ArticleText, Fitted, Match, Options, SetupError, Thresholds
+from models.interface import (
+    MAX_NAMED,
+    NO_TOPIC,
+    ArticleText,
+    Example,
+    Fitted,
+    Match,
+    Options,
+    SetupError,
+    Thresholds,
+)
 from models.text.index import Index, build_index, overlap
 from models.text.tokenizer import tokenizer_for
 from models.text.vocabulary import Corpus, choose_words
 from models.topics import similar_news
 from models.topics.assignment import divide_by_lda
+from models.topics.positives import TextVectors, train_further
 from models.topics.topic_model import (
     FIT_ROWS,
     TopicModel,
@@ -64,12 +76,32 @@ class PaperModel:
         self._model = TopicModel.load(fitted)
         self._index = build_index(self._tokenizer.texts(article.sentences))
         self._topics = article.topics
+        self._examples: tuple[TextVectors, Floats] | None = None
         self.nbytes = count_bytes((self._model, self._index))
+
+    def learn(self, examples: Sequence[Example]) -> Self:
+        """The examples are true positives and negatives for the classifiers."""
+        taught = copy.copy(self)
+        taught._examples = None
+        if examples:
+            texts = [self._tokenizer.rows(example.text) for example in examples]
+            margins = np.array([_score(rows, self._model, self._index)[0][1] for rows in texts])
+            topics = [
+                NO_TOPIC if e.sentence is None else self._topics[e.sentence] for e in examples
+            ]
+            is_labelled = np.array([example.scope != "story" for example in examples])
+            vectors = TextVectors(texts)
+            coefficients = train_further(vectors.gram(), margins, np.array(topics), is_labelled)
+            taught._examples = vectors, coefficients
+        return taught
 
     def match(self, comment: str, parent: Match | None = None) -> Match:
         """Name the topics whose classifiers accept the comment, or else the closest one."""
-        topic_scores, cosines = _score(self._tokenizer.rows(comment), self._model, self._index)
-        _, margins, affinities, known = topic_scores
+        rows = self._tokenizer.rows(comment)
+        (_, margins, affinities, known), cosines = _score(rows, self._model, self._index)
+        if self._examples:
+            vectors, coefficients = self._examples
+            margins = margins + (vectors.cosines(rows)[:, None] * coefficients).sum(axis=0)
         best = np.argsort(-margins, kind="stable")[:MAX_NAMED].tolist()
         named = [topic for topic in best if margins[topic] > 0] or best[:1]
         topics = [(topic, 1 / (1 + math.exp(-margins[topic]))) for topic in named]

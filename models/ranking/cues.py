@@ -1,4 +1,4 @@
-"""Recognises thanks, quarrels among readers and advertisements by their words."""
+"""Counts the words that suggest thanks, a quarrel or an advertisement. Training weighs them."""
 
 import functools
 import tomllib
@@ -12,9 +12,6 @@ from models.text.hash_table import ABSENT, HashTable, find
 from models.text.index import Index
 from models.text.tokenizer import Tokenizer
 from models.text.tokens import KEY, PIECE, WORD, kind, pair_key
-
-# A comment with more words than this, stop words apart, may make a point as well as thank.
-MOST_THANKS_WORDS = 8
 
 
 class Cues(NamedTuple):
@@ -64,14 +61,3 @@ def count_cues(rows: Keys, table: CueTable, index: Index) -> Cues:
                     counts[table.kinds[cue]] += 1
             previous = word
     return Cues(counts[0], counts[1], counts[2], counts[3], counts[4], counts[5])
-
-
-@subroutine
-def is_chatter(cues: Cues, words: int, has_link: bool) -> bool:
-    """Tell if the comment is thanks, a quarrel or an advertisement. Those are never pinned."""
-    return (
-        (cues.thanks > cues.not_thanks and words <= MOST_THANKS_WORDS)
-        or (cues.insult > 0 and cues.address > 0)
-        or cues.quarrel > 0
-        or cues.advert + has_link >= 2 + words // 30
-    )

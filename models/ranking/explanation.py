@@ -1,11 +1,9 @@
 """Why a sentence has its score for a comment."""
 
-import math
-
 import numpy as np
 
 from models.arrays import Floats
-from models.ranking.ranker import PASSAGE_PREFERENCE, Description, WeightArrays, assess
+from models.ranking.ranker import Description, WeightArrays, assess
 from models.text.tokenizer import tokenizer_for
 from models.text.tokens import KEY, WORD, kind
 
@@ -15,24 +13,22 @@ _NODES = 64  # of the Gauss–Legendre rule
 def score_shares(
     description: Description, weights: WeightArrays, names: tuple[str, ...], sentence: int
 ) -> dict[str, float]:
-    """Parts that add up to the sentence's score: an even chance, the features, and two rules.
+    """Parts that add up to the sentence's score: an even chance, the features, and a rule.
 
     The features' parts in each ranker are mixed as the rankers are. A rule has a part only where
     it changed the score.
     """
-    unquoted = description._replace(quoted=description.quoted[:0])
-    mixed = assess(unquoted, weights._replace(sole_match_first=False))
-    scores = [each.chances[sentence] for each in (mixed, assess(unquoted, weights))]
-    scores.append(assess(description, weights).chances[sentence])
-    rules = dict(zip(("sole_match", "quote"), np.diff(scores).tolist(), strict=True))
-
-    passage = 1 / (1 + math.exp(-mixed.first_sentence.passage_odds - PASSAGE_PREFERENCE))
-    shares = passage * _ranker_shares(weights.passage, description.features, sentence)
-    shares += (1 - passage) * _ranker_shares(weights.story, description.features, sentence)
+    found = assess(description, weights)
+    passage, features = found.passage_share, description.features
+    mixed = passage * found.as_passage[sentence] + (1 - passage) * found.as_story[sentence]
+    rule = "quote" if len(description.quoted) else "sole_match"
+    change = float(found.chances[sentence] - mixed)
+    shares = passage * _ranker_shares(weights.passage, features, sentence)
+    shares += (1 - passage) * _ranker_shares(weights.story, features, sentence)
     return (
-        {"even_chance": 1 / len(mixed.chances)}
+        {"even_chance": 1 / len(found.chances)}
         | dict(zip(names, shares.tolist(), strict=True))
-        | {rule: share for rule, share in rules.items() if share}
+        | ({rule: change} if change else {})
     )
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from models.arrays import Floats, Keys, subroutine
 from models.ranking.article import ArticleArrays
-from models.ranking.cues import count_cues, is_chatter
+from models.ranking.cues import count_cues
 from models.ranking.ngrams import Letters, ngram_similarity
 from models.text.hash_table import ABSENT, find
 from models.text.index import overlap, specificity
@@ -34,6 +34,8 @@ class Features(NamedTuple):
     bm25: Annotated[Floats, "word scores"]
     opening: Annotated[Floats, "word scores"]
     neighbours: Annotated[Floats, "word scores"]
+    shared_words: Annotated[Floats, "word scores"]
+    coverage: Annotated[Floats, "word scores"]
     pieces: Annotated[Floats, "pieces and pairs"]
     pairs: Annotated[Floats, "pieces and pairs"]
     ngrams: Annotated[Floats, "n-grams"]
@@ -59,8 +61,13 @@ class Signals(NamedTuple):
     rarity: Annotated[float, "kind of comment"]
     question: Annotated[float, "kind of comment"]
     quote: Annotated[float, "kind of comment"]
-    thanks: Annotated[float, "kind of comment"]
-    address: Annotated[float, "kind of comment"]
+    thanks: Annotated[float, "cues"]
+    brief_thanks: Annotated[float, "cues"]
+    address: Annotated[float, "cues"]
+    insult: Annotated[float, "cues"]
+    quarrel: Annotated[float, "cues"]
+    advert: Annotated[float, "cues"]
+    link: Annotated[float, "cues"]
     cosine: Annotated[float, "word scores"]
     best_opening: Annotated[float, "word scores"]
     related_pieces: Annotated[float, "pieces and pairs"]
@@ -84,8 +91,7 @@ class CommentArrays(NamedTuple):
 
 
 @subroutine
-def describe(comment: CommentArrays, article: ArticleArrays) -> tuple[Features, Signals, bool]:
-    """Return the features, the signals, and whether the comment is chatter."""
+def describe(comment: CommentArrays, article: ArticleArrays) -> tuple[Features, Signals]:
     shared, facts = overlap(comment.rows, article.lexicon), article.facts
     topics = score_topics(comment.rows, article.topic_model)
     words = _weigh_words(comment.rows, article)
@@ -95,6 +101,8 @@ def describe(comment: CommentArrays, article: ArticleArrays) -> tuple[Features, 
         bm25=shared.bm25 * per_word,
         opening=np.log1p(shared.opening),
         neighbours=_neighbour_scores(shared.bm25),
+        shared_words=np.log1p(words.shared),
+        coverage=words.covered / (words.specificity + 1),
         pieces=shared.pieces * per_word,
         pairs=np.log1p(shared.pairs),
         ngrams=ngram_similarity(comment.letters, article.ngrams),
@@ -118,7 +126,12 @@ def describe(comment: CommentArrays, article: ArticleArrays) -> tuple[Features, 
         question=1.0 * comment.has_question,
         quote=1.0 * comment.has_quote,
         thanks=1.0 * (cues.thanks > cues.not_thanks),
+        brief_thanks=per_word * (cues.thanks > cues.not_thanks),
         address=1.0 * (cues.address > 0),
+        insult=per_word * (cues.insult * cues.address > 0),
+        quarrel=per_word * cues.quarrel,
+        advert=per_word * cues.advert,
+        link=per_word * comment.has_link,
         cosine=cosine,
         best_opening=features.opening.max(),
         related_pieces=math.log1p(words.pieces),
@@ -132,7 +145,7 @@ def describe(comment: CommentArrays, article: ArticleArrays) -> tuple[Features, 
         association=math.asinh(words.association),
         best_ties=features.ties.max(),
     )
-    return features, signals, is_chatter(cues, words.distinct, comment.has_link)
+    return features, signals
 
 
 @subroutine
@@ -169,12 +182,15 @@ class _WordSums(NamedTuple):
     association: float  # the association of those that the article lacks
     pieces: float  # the pieces that the article has of words that it lacks
     ties: Floats  # by sentence
+    shared: Floats  # by sentence: how many of them it has
+    covered: Floats  # by sentence: the specificity of those
 
 
 @subroutine
 def _weigh_words(rows: Keys, article: ArticleArrays) -> _WordSums:
     index, audience, vocabulary = article.lexicon, article.audience, article.topic_model.vocabulary
     seen, ties = np.zeros(len(vocabulary.keys), np.bool_), np.zeros(len(article.topics))
+    shared, covered = np.zeros(len(ties)), np.zeros(len(ties))
     distinct, is_novel = 0, False  # whether the article lacks the last word
     total = in_lead = beyond_lead = salience = association = pieces = 0.0
     for row in range(len(rows)):
@@ -187,9 +203,11 @@ def _weigh_words(rows: Keys, article: ArticleArrays) -> _WordSums:
         word, is_novel = find(vocabulary, key), False
         if word != ABSENT and seen[word]:
             continue
-        distinct, is_novel = distinct + 1, find(index.terms, key) == ABSENT
-        weight = specificity(rarity)
-        total += weight
+        term, weight = find(index.terms, key), specificity(rarity)
+        distinct, is_novel, total = distinct + 1, term == ABSENT, total + weight
+        for at in range(index.starts[term], 0 if is_novel else index.starts[term + 1]):
+            shared[index.sentences[at]] += 1
+            covered[index.sentences[at]] += weight
         if find(article.lead, key) != ABSENT:
             in_lead += weight
         elif not is_novel:
@@ -200,4 +218,6 @@ def _weigh_words(rows: Keys, article: ArticleArrays) -> _WordSums:
             association += is_novel * audience.association[word]
             for at in range(audience.tie_starts[word], audience.tie_starts[word + 1]):
                 ties[audience.tie_sentences[at]] += weight * audience.tie_strengths[at]
-    return _WordSums(distinct, total, in_lead, beyond_lead, salience, association, pieces, ties)
+    return _WordSums(
+        distinct, total, in_lead, beyond_lead, salience, association, pieces, ties, shared, covered
+    )

@@ -36,36 +36,46 @@ def match_comment(
     marks: tuple[bool, bool],
     quoted: Ints,
     more: tuple[Floats, Floats],
-) -> tuple[Ranking, tuple[Floats, Floats, Ints, bool], bool]:
+) -> tuple[Ranking, tuple[Floats, Floats, Ints], bool]:
     """Return the ranking, the fields of a `Description`, and whether the rows hold a quote.
 
     `marks` tells whether it has a link and a question mark. `more` are another method's features
-    and signals, which follow ours.
+    and signals, which follow ours. The examples' come last, and are left at 0.
     """
     article, weights = handle[0]
     comment = CommentArrays(rows, letters, marks[0], marks[1], len(quoted) > 0)
-    own_features, own_signals, is_chatter = describe(comment, article)
-    features = np.empty((len(own_features) + len(more[0]), len(article.topics)))
-    for number in range(len(features)):
+    own_features, own_signals = describe(comment, article)
+    features = np.zeros((len(weights.passage), len(article.topics)))
+    for number in range(len(own_features) + len(more[0])):
         extra = number - len(own_features)
         for sentence, value in enumerate(own_features[number] if extra < 0 else more[0][extra]):
             features[number, sentence] = value
-    signals = np.empty(len(own_signals) + len(more[1]))
-    for number in range(len(signals)):
+    signals = np.zeros(len(weights.confidence))
+    for number in range(len(own_signals) + len(more[1])):
         extra = number - len(own_signals)
         signals[number] = own_signals[number] if extra < 0 else more[1][extra]
-    found = assess(Description(features, signals, quoted, is_chatter), weights)
+    ranking = _rank(Description(features, signals, quoted), article.topics, weights)
+    has_quote = len(quoted_spans(rows, article.lexicon, UNMARKED)) > 0
+    return ranking, (features, signals, quoted), has_quote
 
+
+@compiled
+def rank_description(handle: Handle, features: Floats, signals: Floats, quoted: Ints) -> Ranking:
+    article, weights = handle[0]
+    return _rank(Description(features, signals, quoted), article.topics, weights)
+
+
+@subroutine
+def _rank(description: Description, topics: Ints, weights: WeightArrays) -> Ranking:
+    found = assess(description, weights)
     by_topic = np.zeros(MAX_TOPICS)
-    for sentence, topic in enumerate(article.topics):
+    for sentence, topic in enumerate(topics):
         by_topic[topic] += found.chances[sentence]
     sentences = _best_three(found.chances)
     least = LIKELY_BESIDE_PASSAGE if found.passage_confidence > 0.5 else LIKELY
     # Each quote takes a share, so the rest of the comment needs less to count.
-    _keep_likely(by_topic, article.topics[sentences[0][0]], least / (1 + len(quoted)))
-    ranking = found.confidence, found.passage_confidence, _best_three(by_topic), sentences
-    has_quote = len(quoted_spans(rows, article.lexicon, UNMARKED)) > 0
-    return ranking, (features, signals, quoted, is_chatter), has_quote
+    _keep_likely(by_topic, topics[sentences[0][0]], least / (1 + len(description.quoted)))
+    return found.confidence, found.passage_confidence, _best_three(by_topic), sentences
 
 
 @subroutine

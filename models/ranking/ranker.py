@@ -2,7 +2,8 @@
 
 A ranker is Sil et al.'s structured model: a linear score for each (comment, sentence) pair, which a
 softmax turns into probabilities. There is one ranker for comments about a passage, and one for
-comments about the story. The chance that the comment is of the first kind mixes the two.
+comments about the story. The first alone decides a pin and its sentence. For a comment that is
+unlikely to be pinned, the two are mixed by the chance that it is about a passage.
 """
 
 import math
@@ -14,9 +15,9 @@ from models.arrays import Floats, Ints, compiled, subroutine
 from models.ranking.features import Features, Signals, vagueness
 from models.text.hash_table import ABSENT
 
-# This is added to the log odds of a passage when the rankers are mixed. Only a comment about a
-# passage is shown beside its first sentence, so that ranker's choice matters more.
-PASSAGE_PREFERENCE = 0.75
+# From this `passage_confidence` on, the passage ranker alone orders the sentences. It is below any
+# sensible threshold for pins, since the story ranker tends to put the opening first.
+PASSAGE_ORDER = 0.3
 QUOTE_CONFIDENCE = 0.95
 
 _BM25, _FURNITURE = map(Features._fields.index, ("bm25", "furniture"))
@@ -29,7 +30,6 @@ class Description(NamedTuple):
     features: Floats  # features by sentences
     signals: Floats
     quoted: Ints  # sentences
-    is_chatter: bool
 
 
 class PassageRanking(NamedTuple):
@@ -39,14 +39,13 @@ class PassageRanking(NamedTuple):
     passage_entropy: float
 
 
-class FirstSentence(NamedTuple):
-    """Further inputs of the model that tells whether the first sentence is right."""
+class PinInputs(NamedTuple):
+    """Further inputs of the model that tells whether a sentence is right. Most are logs."""
 
-    confidence_odds: float  # these are all logs
+    confidence_odds: float
     passage_odds: float
-    as_passage: float  # the first sentence's probability by each ranker, and by their mixture
-    as_story: float
-    peak: float
+    as_passage: float  # the sentence's probability by the passage ranker
+    peak: float  # the same, once quotes are counted
     entropy: float
 
 
@@ -55,7 +54,7 @@ class WeightArrays(NamedTuple):
     story: Floats  # of the features
     confidence: Floats  # of the signals
     scope: Floats  # of the signals, then of `PassageRanking`
-    pin: Floats  # of the signals, the features, then `FirstSentence`
+    pin: Floats  # of the signals, the features, then `PinInputs`
     sole_match_first: bool = True  # see `sole_match`
 
 
@@ -67,47 +66,59 @@ class Assessment(NamedTuple):
     as_passage: Floats
     as_story: Floats
     passage_chance: float
+    passage_share: float  # of `chances`, the rest being the story ranker's
     passage_ranking: PassageRanking
-    first_sentence: FirstSentence
+    pin_sentence: int  # the one that it would be pinned to
+    pin_inputs: PinInputs
 
 
 @subroutine
 def assess(description: Description, weights: WeightArrays) -> Assessment:
-    features, signals, quoted, is_chatter = description
+    features, signals, quoted = description
     as_passage, as_story = _softmax(weights.passage, features), _softmax(weights.story, features)
     ranking = PassageRanking(math.log(as_passage.max()), _entropy(as_passage))
     passage_odds = _dot(weights.scope, signals) + _dot(weights.scope[len(signals) :], ranking)
-    share = _logistic(passage_odds + PASSAGE_PREFERENCE)
-    chances = share * as_passage + (1 - share) * as_story
-    sole = sole_match(features)
-    if weights.sole_match_first and sole != ABSENT and sole != chances.argmax():
-        chances[sole] = 1.01 * chances.max()
-        chances /= chances.sum()
-    if len(quoted):
-        # Each quote counts for one, and the rest of the comment for as much as it matches.
-        rest = 1 - vagueness(signals[_COSINE])
-        chances *= rest / (rest + len(quoted))
-        for sentence in quoted:
-            chances[sentence] += 1 / (rest + len(quoted))
-
     confidence = max(
         _logistic(_dot(weights.confidence, signals)), QUOTE_CONFIDENCE * (len(quoted) > 0)
     )
-    first = chances.argmax()
-    outcome = FirstSentence(
+
+    chances = _with_quotes(as_passage.copy(), description)
+    pin = int(chances.argmax())
+    inputs = PinInputs(
         confidence_odds=math.log((confidence + 1e-3) / (1 - confidence + 1e-3)),
         passage_odds=passage_odds,
-        as_passage=math.log(as_passage[first] + 1e-3),
-        as_story=math.log(as_story[first] + 1e-3),
-        peak=math.log(chances[first]),
+        as_passage=math.log(as_passage[pin] + 1e-3),
+        peak=math.log(chances[pin]),
         entropy=_entropy(chances),
     )
-    odds = _dot(weights.pin, signals) + _dot(weights.pin[len(signals) :], features[:, first])
-    odds += _dot(weights.pin[len(signals) + len(features) :], outcome)
-    right = 0.0 if is_chatter or features[_FURNITURE, first] else _logistic(odds)
+    odds = _dot(weights.pin, signals) + _dot(weights.pin[len(signals) :], features[:, pin])
+    odds += _dot(weights.pin[len(signals) + len(features) :], inputs)
+    right, share = 0.0 if features[_FURNITURE, pin] else _logistic(odds), 1.0
+
+    if right < PASSAGE_ORDER:
+        share, sole = _logistic(passage_odds), sole_match(features)
+        chances = share * as_passage + (1 - share) * as_story
+        if weights.sole_match_first and sole != ABSENT and sole != chances.argmax():
+            chances[sole] = 1.01 * chances.max()
+            chances /= chances.sum()
+        # A comment is never pinned to a sentence that only the story ranker has put first.
+        right *= _with_quotes(chances, description).argmax() == pin
     return Assessment(
-        chances, confidence, right, as_passage, as_story, _logistic(passage_odds), ranking, outcome
-    )
+        chances, confidence, right, as_passage, as_story, _logistic(passage_odds), share, ranking,
+        pin, inputs,
+    )  # fmt: skip
+
+
+@subroutine
+def _with_quotes(chances: Floats, description: Description) -> Floats:
+    """Each quote counts for one, and the rest of the comment for as much as it matches."""
+    quoted = description.quoted
+    if len(quoted):
+        rest = 1 - vagueness(description.signals[_COSINE])
+        chances *= rest / (rest + len(quoted))
+        for sentence in quoted:
+            chances[sentence] += 1 / (rest + len(quoted))
+    return chances
 
 
 @subroutine
@@ -149,6 +160,12 @@ def _dot(weights: Floats, values: Floats | tuple[float, ...]) -> float:
 @subroutine
 def _logistic(odds: float) -> float:
     return 1 / (1 + math.exp(-odds))
+
+
+@compiled
+def softmax(weights: Floats, features: Floats) -> Floats:
+    """Return one ranker's probabilities, for callers in Python."""
+    return _softmax(weights, features)
 
 
 @compiled

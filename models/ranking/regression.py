@@ -26,7 +26,14 @@ class Rankings:
         for start, sentences in zip(self._starts, right, strict=True):
             self._right[start + np.array(sentences)] = 1
 
-    def fit(self, sample_weights: Floats, prior: Floats, free: Mask, start: Floats) -> Floats:
+    def fit(
+        self,
+        sample_weights: Floats,
+        prior: Floats,
+        free: Mask,
+        start: Floats,
+        strength: float = PRIOR_STRENGTH,
+    ) -> Floats:
         """Minimise the softmax's log loss. Weights that are not `free` stay as in `prior`.
 
         Half of an example's loss is that of choosing any right sentence. The other half is the
@@ -45,7 +52,7 @@ class Rankings:
             hessian = (weighted.T * row_weights) @ rows - (means.T * sample_weights) @ means
             return rows.T @ (row_weights * (chances - wanted)), hessian
 
-        return _newton(derivatives, _penalties(rows, row_weights), prior, free, start)
+        return _newton(derivatives, strength * _variances(rows, row_weights), prior, free, start)
 
     def _normalised(self, values: Floats) -> Floats:
         """Scale the values to sum to one within each example."""
@@ -54,7 +61,12 @@ class Rankings:
 
 
 def fit_logistic(
-    rows: Floats, targets: Floats, sample_weights: Floats, prior: Floats, free: Mask
+    rows: Floats,
+    targets: Floats,
+    sample_weights: Floats,
+    prior: Floats,
+    free: Mask,
+    strength: float = PRIOR_STRENGTH,
 ) -> Floats:
     """Targets run from 0 to 1. The first column is the intercept's."""
 
@@ -63,14 +75,14 @@ def fit_logistic(
         hessian = (rows.T * (sample_weights * chances * (1 - chances))) @ rows
         return rows.T @ (sample_weights * (chances - targets)), hessian
 
-    return _newton(derivatives, _penalties(rows, sample_weights), prior, free, prior)
+    return _newton(derivatives, strength * _variances(rows, sample_weights), prior, free, prior)
 
 
-def _penalties(rows: Floats, weights: Floats) -> Floats:
+def _variances(rows: Floats, weights: Floats) -> Floats:
     """An input that hardly varies in the examples is still held to its prior."""
     shares = weights / max(weights.sum(), 1e-12)
     variances: Floats = shares @ rows**2 - (shares @ rows) ** 2
-    return PRIOR_STRENGTH * np.maximum(variances, 0.003)
+    return np.maximum(variances, 0.003)
 
 
 def _newton(

@@ -2,23 +2,31 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from scipy.special import expit
 
 from models.arrays import Floats, Mask
 from models.interface import SetupError, Thresholds
-from models.judgements import Judgement
-from models.ranking.ranker import Assessment, Description, WeightArrays, assess_compiled, sole_match
-from models.ranking.regression import Rankings, fit_logistic
+from models.ranking import episodes
+from models.ranking.examples import NAMES as EXAMPLE_INPUTS
+from models.ranking.ranker import (
+    Assessment,
+    PassageRanking,
+    WeightArrays,
+    assess_compiled,
+    sole_match,
+)
+from models.ranking.regression import PRIOR_STRENGTH, Rankings, fit_logistic
+from models.ranking.training_data import TrainingExample
 from models.ranking.weights import Inputs, Weights
 from models.text.hash_table import ABSENT
 
 # The default thresholds keep this share of the comments that are about their article, and pin as
 # many as they can while this share of the pins is right and each is likelier right than wrong.
-RECALL = 0.92
+RECALL = 0.98
 PIN_PRECISION = 0.7
 # Labellers link nothing to a comment on the article as a whole. So an unlinked comment is weaker
 # evidence of being off topic than a stray, which is a comment taken from another article.
@@ -26,21 +34,14 @@ UNLINKED_WEIGHT = 0.3
 STRAY_WEIGHT = 0.5
 # An editor may accept a comment on the story beside the lead, but it is better left unpinned.
 STORY_PIN_WEIGHT = 0.5
+# Trained weights come from thousands of labels, so they hold more firmly than a prior of 0 does.
+TRAINED_PRIOR_STRENGTH = 30.0
+# They stay as they are unless there are this many labels of each outcome, and they tell those
+# outcomes apart at least this well (the area under the ROC curve). A fair sample gives about 0.8.
+# An editor's corrections are mostly of their mistakes, and give much less.
+FEWEST_LABELS = 30
+LEAST_AUC = 0.6
 _DIGITS = 4
-
-
-@dataclass(frozen=True)
-class TrainingExample:
-    group: str  # its folder and language
-    articles: tuple[str, ...]  # its article, and for a stray the one that it was written about
-    description: Description
-    links: Collection[int] | None = None
-    judgement: Judgement | None = None
-
-    @property
-    def right(self) -> Collection[int]:
-        """The sentences that its labels accept."""
-        return self.judgement.sentences if self.judgement else self.links or ()
 
 
 class Trainer:
@@ -56,6 +57,9 @@ class Trainer:
     ) -> None:
         """The weights are shrunk towards `prior`, or 0. Inputs named in `without` stay there."""
         self._examples, self._method, self._inputs, self._prior = examples, method, inputs, prior
+        self._without = frozenset(without)
+        self._strength = TRAINED_PRIOR_STRENGTH if prior else PRIOR_STRENGTH
+        self.kept: set[str] = set()  # the tables that the last training left as in `prior`
         tables = inputs.by_table()
         zeros = WeightArrays(
             **{t: np.zeros(len(n)) for t, n in tables.items()}, sole_match_first=True
@@ -63,6 +67,7 @@ class Trainer:
         self._prior_arrays = self._last = prior.arrays(method, inputs) if prior else zeros
         self._free = {table: ~np.isin(names, list(without)) for table, names in tables.items()}
         self._free["passage"] &= ~np.isin(inputs.features, list(inputs.story_only))
+        self._free["story"] &= ~np.isin(inputs.features, list(EXAMPLE_INPUTS))
 
         self._groups = np.array([example.group for example in examples])
         self._scopes = np.array([e.judgement.scope if e.judgement else "" for e in examples])
@@ -75,7 +80,7 @@ class Trainer:
         judged_groups = self._groups[self._is_judged]
         self._is_estimated = self._is_linked & ~np.isin(self._groups, judged_groups)
         self._signals = np.array([example.description.signals for example in examples])
-        if not self._has_right.any():
+        if not (prior or self._has_right.any()):
             raise SetupError("no label names a sentence")
 
         # Most links are of comments about the story, so in a judged group they teach that ranker.
@@ -89,9 +94,24 @@ class Trainer:
         )
 
     def train(self, left_out: Collection[str] = ()) -> Weights:
+        """From scratch, the examples' weights are fitted last, with all the others held still."""
         used = self._each(lambda example: set(example.articles).isdisjoint(left_out))
-        if not (used & self._has_right).any():
+        if not (self._prior or (used & self._has_right).any()):
             raise SetupError("all the labels that name a sentence are on one article")
+        weights = self._fit(used)
+        if self._prior:
+            return weights
+        arrays = weights.arrays(self._method, self._inputs)
+        thresholds = Thresholds(weights.min_confidence, weights.min_passage_confidence)
+        own = [self._examples[n] for n in _where(used)]
+        if not (taught := list(episodes.simulate(own, arrays, thresholds))):
+            return weights
+        held = set(self._inputs.by_table()["pin"]).union(PassageRanking._fields) - EXAMPLE_INPUTS
+        trainer = Trainer(taught, self._method, self._inputs, weights, held | self._without)
+        return replace(trainer.train(), sole_match_first=weights.sole_match_first)
+
+    def _fit(self, used: Mask) -> Weights:
+        self.kept = set()
         arrays = self._prior_arrays._replace(confidence=self._fit_confidence(used))
         estimated = used & self._is_estimated
         is_passage = np.where(estimated, 0.5, self._scopes == "passage")
@@ -103,7 +123,8 @@ class Trainer:
                 story = (1 - found.passage_chance) * found.as_story[right].sum()
                 is_passage[n] = passage / max(passage + story, 1e-300)
             arrays = self._fit_rankers(arrays, used, is_passage)
-        arrays = arrays._replace(sole_match_first=self._agrees_with_sole_matches(arrays, used))
+        if "passage" not in self.kept:
+            arrays = arrays._replace(sole_match_first=self._agrees_with_sole_matches(arrays, used))
         arrays = arrays._replace(pin=self._fit_pin(arrays, used))
 
         tables = {
@@ -120,7 +141,8 @@ class Trainer:
     def count_right(self, weights: Weights, articles: Collection[str]) -> tuple[int, int]:
         """Count these articles' comments that get a right sentence first, and all that have one."""
         chosen = self._has_right & self._each(lambda example: example.articles[0] in articles)
-        hits = self._hits(self._assess(weights.arrays(self._method, self._inputs), chosen), chosen)
+        found = self._assess(weights.arrays(self._method, self._inputs), chosen)
+        hits = self._hits([each.chances.argmax() for each in found], chosen)
         return int(hits.sum()), len(hits)
 
     def _assess(self, arrays: WeightArrays, chosen: Mask) -> list[Assessment]:
@@ -140,7 +162,9 @@ class Trainer:
 
         chosen = used & (np.isin(self._scopes, ["passage", "story"]) | estimated)
         rankings = [found.passage_ranking for found in self._assess(arrays, chosen)]
-        rows = np.hstack([self._signals[chosen], rankings])
+        rows = np.hstack(
+            [self._signals[chosen], np.reshape(rankings, (-1, len(PassageRanking._fields)))]
+        )
         return arrays._replace(
             scope=self._logistic("scope", rows, is_passage[chosen], self._balanced(chosen)[chosen])
         )
@@ -148,7 +172,11 @@ class Trainer:
     def _fit_ranker(self, table: str, rankings: Rankings | None, sample_weights: Floats) -> Floats:
         """The optimum is unique, so starting from the last one only saves steps."""
         prior, start = getattr(self._prior_arrays, table), getattr(self._last, table)
-        return rankings.fit(sample_weights, prior, self._free[table], start) if rankings else prior
+        is_few = self._prior and np.count_nonzero(sample_weights) < FEWEST_LABELS
+        if rankings is None or is_few or not self._free[table].any():
+            self.kept.add(table)
+            return np.array(prior)
+        return rankings.fit(sample_weights, prior, self._free[table], start, self._strength)
 
     def _agrees_with_sole_matches(self, arrays: WeightArrays, used: Mask) -> bool:
         """Tell if the passage ranker mostly puts a sole match first, so the rule can stay."""
@@ -177,7 +205,8 @@ class Trainer:
         judged = used & self._is_judged
         found = self._assess(arrays, judged)
         chances = np.array([each.passage_confidence for each in found])
-        excess = (self._hits(found, judged) - PIN_PRECISION) * self._balanced(judged)[judged]
+        hits = self._hits([each.pin_sentence for each in found], judged)
+        excess = (hits - PIN_PRECISION) * self._balanced(judged)[judged]
         enough = (n / 100 for n in range(50, 100) if excess[chances >= n / 100].sum() >= 0)
         return Thresholds(
             round(float(np.quantile(confidences, 1 - RECALL)), _DIGITS), next(enough, 1)
@@ -191,15 +220,17 @@ class Trainer:
         chosen = used & self._is_judged
         if not chosen.any():
             if self._prior:
+                self.kept.add("pin")
                 return self._prior_arrays.pin
             chosen = used & ~self._is_stray
         found = self._assess(arrays, chosen)
         firsts = [
-            self._examples[n].description.features[:, each.chances.argmax()]
+            self._examples[n].description.features[:, each.pin_sentence]
             for n, each in zip(_where(chosen), found, strict=True)
         ]
-        rows = np.hstack([self._signals[chosen], firsts, [each.first_sentence for each in found]])
-        hits, sample_weights = self._hits(found, chosen), self._balanced(chosen)[chosen]
+        rows = np.hstack([self._signals[chosen], firsts, [each.pin_inputs for each in found]])
+        hits = self._hits([each.pin_sentence for each in found], chosen)
+        sample_weights = self._balanced(chosen)[chosen]
         if self._prior:
             return self._logistic("pin", rows, hits, sample_weights)
         weight = np.where(self._scopes[chosen] == "story", STORY_PIN_WEIGHT, 1)
@@ -215,14 +246,16 @@ class Trainer:
     def _logistic(
         self, table: str, rows: Floats, targets: Floats | Mask, sample_weights: Floats
     ) -> Floats:
-        prior = getattr(self._prior_arrays, table)
-        return fit_logistic(rows, targets.astype(float), sample_weights, prior, self._free[table])
+        prior: Floats = getattr(self._prior_arrays, table)
+        wanted, free = targets.astype(float), self._free[table]
+        if self._prior and _is_few_or_one_sided(rows @ prior, wanted):
+            self.kept.add(table)
+            return prior
+        return fit_logistic(rows, wanted, sample_weights, prior, free, self._strength)
 
-    def _hits(self, found: Sequence[Assessment], chosen: Mask) -> Floats:
+    def _hits(self, sentences: Sequence[object], chosen: Mask) -> Floats:
         examples = (self._examples[n] for n in _where(chosen))
-        return np.array(
-            [f.chances.argmax() in e.right for f, e in zip(found, examples, strict=True)], float
-        )
+        return np.array([s in e.right for s, e in zip(sentences, examples, strict=True)], float)
 
     def _balanced(self, chosen: Mask) -> Floats:
         """Return sample weights with a mean of 1. A group counts as the root of its size."""
@@ -239,6 +272,13 @@ class Trainer:
 
     def _each(self, test: Callable[[TrainingExample], bool]) -> Mask:
         return np.array([test(example) for example in self._examples], bool)
+
+
+def _is_few_or_one_sided(odds: Floats, targets: Floats) -> bool:
+    positives, negatives = odds[targets > 0.5], np.sort(odds[targets <= 0.5])
+    if min(len(positives), len(negatives)) < FEWEST_LABELS:
+        return True
+    return bool(negatives.searchsorted(positives).mean() < LEAST_AUC * len(negatives))
 
 
 def _where(mask: Mask) -> list[int]:

@@ -7,13 +7,16 @@ from typing import Annotated, Literal, NamedTuple, Self, get_args, get_type_hint
 
 import msgspec
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from models.interface import SetupError
+from models.ranking import examples
 from models.ranking.features import STORY_ONLY
-from models.ranking.ranker import FirstSentence, PassageRanking, WeightArrays
+from models.ranking.ranker import PassageRanking, PinInputs, WeightArrays
 
 SHIPPED = Path(__file__).with_name("trained")
 
+_FORMER_VETOES = {"brief_thanks", "insult", "quarrel", "advert", "link"}
 _Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
@@ -46,14 +49,14 @@ class Inputs(NamedTuple):
             "story": self.features,
             "confidence": self.signals,
             "scope": self.signals + PassageRanking._fields,
-            "pin": self.signals + self.features + FirstSentence._fields,
+            "pin": self.signals + self.features + PinInputs._fields,
         }
 
 
 class Weights(msgspec.Struct, frozen=True, kw_only=True):
     """An input that a table omits has the weight 0. `WeightArrays` explains the tables."""
 
-    format: Literal[2] = 2
+    format: Literal[3] = 3
     method: str
     min_confidence: _Share
     min_passage_confidence: _Share
@@ -88,7 +91,7 @@ class Weights(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class _Format(msgspec.Struct):
-    format: Literal[1, 2] = 1
+    format: Literal[1, 2, 3] = 1
 
 
 class _Format1(msgspec.Struct):
@@ -101,7 +104,7 @@ class _Format1(msgspec.Struct):
 
     def migrated(self) -> Weights:
         renamed = {"kindred": "related_pieces"}
-        return msgspec.structs.replace(
+        weights = replace(
             Weights.shipped(self.method),
             min_confidence=self.min_confidence,
             sole_match_first=False,
@@ -109,13 +112,42 @@ class _Format1(msgspec.Struct):
             story=self.features,
             confidence={renamed.get(name, name): weight for name, weight in self.signals.items()},
         )
+        return _with_later_inputs(weights)
+
+
+class _Format2(Weights, frozen=True, kw_only=True):
+    """In format 2, the pin's model also read the sentence's probability by the story ranker."""
+
+    format: Literal[2] = 2  # type: ignore[assignment]
+    method: Literal["default", "neural"]
+
+    def migrated(self) -> Weights:
+        pin = dict(self.pin)
+        pin["as_passage"] = pin.get("as_passage", 0) + pin.pop("as_story", 0)
+        return _with_later_inputs(
+            msgspec.convert(asdict(self) | {"format": 3, "pin": pin}, Weights)
+        )
+
+
+def _with_later_inputs(old: Weights) -> Weights:
+    """Take the shipped weights for the examples, and for the cues that used to veto a pin."""
+    shipped, later = Weights.shipped(old.method), examples.NAMES | _FORMER_VETOES
+    tables = {
+        table: {n: w for n, w in getattr(shipped, table).items() if n in later}
+        | getattr(old, table)
+        for table in ("passage", "confidence", "scope", "pin")
+    }
+    return replace(old, **tables)
 
 
 def read_weights(path: Path) -> Weights:
     try:
         text = path.read_text("utf-8-sig")
-        if msgspec.json.decode(text, type=_Format).format == 1:
-            return msgspec.json.decode(text, type=_Format1).migrated()
+        match msgspec.json.decode(text, type=_Format).format:
+            case 1:
+                return msgspec.json.decode(text, type=_Format1).migrated()
+            case 2:
+                return msgspec.json.decode(text, type=_Format2).migrated()
         return msgspec.json.decode(text, type=Weights)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise SetupError(f"{path} is not a file from `newsalign train`: {error}") from error

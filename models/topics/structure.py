@@ -26,9 +26,12 @@ _FURNITURE = regex.compile(
       |ảnh|nguồn|xem\ thêm|đồ\ họa|фото|источник|图|图片|摄影|来源|编辑|责任编辑|责编|原标题|写真
     )\ ?[:：/]
     | (?i:by|von|par|por|di|door|(?:photo(?:graph)?|written|words|posted)\ by)\ {_NAMES}
-      (?:\.?$|\ ?[,|(]\ ?[\p{{Lu}}\d][^.]*+\.?$)
+      # What follows the names is a role or a date. With a full stop, it must not be a clause.
+      (?:\.?$|\ ?[,|(]\ ?(?=[\p{{Lu}}\d])(?:[^.!?]*+$|(?:[\p{{Lu}}\d][\w:]*+\W*+)++$))
     | (?i:(?:additional\ )?reporting\ by|editing\ by|©|copyright\ (?:©|\(c\)|\d)|advertisement\W*$
-      |ảnh\ minh\ họa|(?:please\ )?(?:subscribe|sign\ up)\ (?:to|for|now|here|today)\b
+      |ảnh\ minh\ họa|(?:please\ )?(?:subscribe|sign\ up)
+        \ (?:(?:now|here|today)(?=\W*$|\ (?:to|for|and)\b)
+        |(?:to|for)\ .{{0,60}}\b(?:our|newsletters?|briefing|inbox|podcast|alerts|updates|feed)\b)
       |follow\ .{{1,40}}\ on\ (?:twitter|x|facebook|instagram|bluesky|mastodon)\b|click\ here\b
       |support\ (?:our|independent|local)\ journalism|become\ a\ (?:member|subscriber)\b
       |share\ this\ (?:article|story|post)|jetzt\ abonnieren|abonnez-vous|suscríbete

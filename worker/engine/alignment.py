@@ -1,32 +1,46 @@
 """Asking an article's model about one comment, in terms of lasting ids."""
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from models.interface import Match
 from models.placement import place
 from worker.engine.model_cache import LoadedArticle, model_errors
-from worker.state.values import StoredComment
+from worker.state.values import Result, StoredComment
+
+
+def place_text(
+    text: str, parent: Match | None, loaded: LoadedArticle, *, with_examples: bool = False
+) -> Result:
+    with model_errors:
+        model = loaded.taught_model if with_examples else loaded.model
+        status, scope, match = place(model, text, parent, loaded.thresholds)
+    fields = match._asdict()
+    fields.update(
+        topics=[(loaded.topic_ids[number], score) for number, score in match.topics],
+        sentences=[(loaded.article.sentences[i].id, score) for i, score in match.sentences],
+    )
+    return Result(status, scope, **fields)
 
 
 def with_result(
     comment: StoredComment, parent: StoredComment | None, loaded: LoadedArticle
 ) -> StoredComment:
-    with model_errors:
-        answered = _as_match(parent, loaded)
-        status, scope, match = place(loaded.model, comment.text, answered, loaded.thresholds)
-    fields = match._asdict()
-    fields.update(
-        topics=[(loaded.topic_ids[number], score) for number, score in match.topics],
-        sentences=[(loaded.article.sentences[i].id, score) for i, score in match.sentences],
-        correction=comment.correction if _correction_fits(comment, loaded) else None,
-    )
-    return replace(comment, status=status, scope=scope, **fields)
+    """Return the comment with the model's own result, on which no example has any bearing."""
+    is_usable = parent and parent.visible and parent.article_id == loaded.article.id
+    answered = None
+    if parent and is_usable and result_is_current(parent, loaded):
+        if parent.correction and parent.id not in loaded.examples:
+            parent = as_published(parent, loaded)
+        answered = as_match(parent, loaded)
+    correction = comment.correction if _correction_fits(comment, loaded) else None
+    result = place_text(comment.text, answered, loaded)
+    return replace(comment, correction=correction, **asdict(result))
 
 
-def as_corrected(comment: StoredComment, loaded: LoadedArticle) -> StoredComment:
-    """The comment as it is published: with the editor's word, if there is one, for the model's."""
+def as_published(comment: StoredComment, loaded: LoadedArticle) -> StoredComment:
+    """Lay the editor's word, or else what the examples have taught, over the model's own result."""
     if (correction := comment.correction) is None:
-        return comment
+        return replace(comment, **asdict(comment.learnt)) if comment.learnt else comment
     certain = replace(comment, status="aligned", via="editor", confidence=1.0)
     if correction.scope == "none":
         return replace(
@@ -45,12 +59,24 @@ def as_corrected(comment: StoredComment, loaded: LoadedArticle) -> StoredComment
     )  # fmt: skip
 
 
+def is_moved(comment: StoredComment) -> bool:
+    """Tell whether the examples have changed the comment's scope, or the sentence of its pin."""
+    if (learnt := comment.learnt) is None:
+        return False
+    if learnt.scope == comment.scope == "passage":
+        return learnt.sentences[0][0] != comment.sentences[0][0]
+    return learnt.scope != comment.scope
+
+
 def result_is_current(comment: StoredComment, loaded: LoadedArticle) -> bool:
     """Whether the comment has a result, and all that it names is still in the article."""
+    results: list[Result | StoredComment] = (
+        [comment, comment.learnt] if comment.learnt else [comment]
+    )
     return (
         comment.status != "article_missing"
-        and all(sentence in loaded.indexes for sentence, _ in comment.sentences)
-        and all(topic in loaded.topic_ids for topic, _ in comment.topics)
+        and all(sentence in loaded.indexes for r in results for sentence, _ in r.sentences)
+        and all(topic in loaded.topic_ids for r in results for topic, _ in r.topics)
         and _correction_fits(comment, loaded)
     )
 
@@ -59,13 +85,10 @@ def _correction_fits(comment: StoredComment, loaded: LoadedArticle) -> bool:
     return comment.correction is None or comment.correction.fits(loaded.indexes)
 
 
-def _as_match(parent: StoredComment | None, loaded: LoadedArticle) -> Match | None:
-    if not (parent and parent.visible and parent.article_id == loaded.article.id):
+def as_match(parent: StoredComment, loaded: LoadedArticle) -> Match | None:
+    """Give a parent's result in the model's numbers, leaving out what an edit has cut."""
+    topics = [(loaded.topic_ids.index(t), s) for t, s in parent.topics if t in loaded.topic_ids]
+    sentences = [(loaded.indexes[id], s) for id, s in parent.sentences if id in loaded.indexes]
+    if not (topics and sentences):
         return None
-    if not result_is_current(parent, loaded):
-        return None
-    if (parent := as_corrected(parent, loaded)).status != "aligned":
-        return None
-    topics = [(loaded.topic_ids.index(topic), score) for topic, score in parent.topics]
-    sentences = [(loaded.indexes[sentence], score) for sentence, score in parent.sentences]
     return Match(parent.confidence, topics, sentences, parent.via, parent.passage_confidence)

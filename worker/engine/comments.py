@@ -6,11 +6,12 @@ from producers.errors import RejectedError
 from producers.events import Comment, CommentRemoval, Event, Origin
 from producers.outcomes import DeadLetter, Skipped
 from worker.engine import alignment, outputs, replies, revisions
+from worker.engine.learning import Learning, with_examples
 from worker.engine.model_cache import LoadedArticle, ModelCache, sample
 from worker.engine.outputs import CommentOutput, Output
 from worker.engine.unfinished import Unfinished
 from worker.state.store import Store
-from worker.state.values import Backlog, ReplyWalk, StoredComment, Thread
+from worker.state.values import Backlog, Relearning, ReplyWalk, StoredComment, Thread
 
 REFIT_AT = (16, 64, 256, 1024)
 
@@ -20,6 +21,7 @@ class Comments:
     _store: Store
     _models: ModelCache
     _unfinished: Unfinished
+    _learning: Learning
     _hindsight: bool
 
     def put(self, new: Comment, event: Event) -> list[Output]:
@@ -50,7 +52,7 @@ class Comments:
         thread.arrived += first_reading
 
         if loaded := self._models.get(self._store, new.article_id):
-            comment = alignment.with_result(comment, parent, loaded)
+            comment = self._aligned(comment, parent, loaded, event.origin)
         if loaded and first_reading:
             thread.active = event.logged
             self._begin_replies(comment, thread, event.origin)
@@ -64,7 +66,9 @@ class Comments:
             return Skipped("duplicate")
         if old and not removal.final and revisions.is_overtaken(event, old.revision, old.hidden_by):
             return Skipped("stale")
-        self._store.put(revisions.marker(old, removal, event))
+        self._store.put(marker := revisions.marker(old, removal, event))
+        if old and old.visible and old.correction:
+            self._learning.note_change(marker, event.origin)
         return CommentOutput(old, None) if old and old.visible else Skipped("marked")
 
     def catch_up(self, comment: StoredComment, backlog: Backlog) -> list[Output]:
@@ -78,7 +82,7 @@ class Comments:
         if loaded is None or alignment.result_is_current(comment, loaded):
             return [self._output(comment, loaded, thread)]
         waited = comment.status == "article_missing"
-        comment = alignment.with_result(comment, self._parent(comment), loaded)
+        comment = self._aligned(comment, self._parent(comment), loaded, backlog.origin)
         self._begin_replies(comment, thread, backlog.origin)
         result = self._keep(comment, loaded, thread)
         return [result, *self._count(thread, loaded, backlog.origin)] if waited else [result]
@@ -92,11 +96,45 @@ class Comments:
         if len(walk.path) < replies.MAX_DEPTH:
             walk.path.append((reply.id, -1))
             self._store.put(walk)
+        revised = self._with_examples(reply, revised, loaded, walk.origin)
         return [self._keep(revised, loaded, self._store.thread(walk.article_id))]
+
+    def relearn(self, comment: StoredComment, walk: Relearning) -> list[Output]:
+        """Apply the present examples to a comment, and publish it if that changes its result."""
+        loaded = self._models.get(self._store, walk.article_id)
+        assert loaded
+        if (revised := with_examples(comment, loaded)) == comment:
+            return []
+        thread = self._store.thread(walk.article_id)
+        output = self._keep(revised, loaded, thread)
+        return [] if thread.withdrawn else [output]
+
+    def is_refit_next(self, article_id: str) -> bool:
+        return self._store.thread(article_id).read + 1 in REFIT_AT
 
     def drop(self, comment: StoredComment) -> CommentOutput:
         self._store.delete(StoredComment, comment.id)
         return CommentOutput(comment, None)
+
+    def _aligned(
+        self,
+        comment: StoredComment,
+        parent: StoredComment | None,
+        loaded: LoadedArticle,
+        origin: Origin,
+    ) -> StoredComment:
+        return self._with_examples(
+            comment, alignment.with_result(comment, parent, loaded), loaded, origin
+        )
+
+    def _with_examples(
+        self, before: StoredComment, after: StoredComment, loaded: LoadedArticle, origin: Origin
+    ) -> StoredComment:
+        """If the comment is an example, its new text or result changes what the others learn."""
+        if before.correction:
+            self._store.put(after)
+            self._learning.note_change(after, origin)
+        return with_examples(after, loaded)
 
     def _renew_extra(self, comment: StoredComment, extra: dict[str, str], thread: Thread) -> Output:
         """A change to the kept fields alone leaves the result as it is."""

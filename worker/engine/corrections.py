@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from producers.errors import RejectedError
-from producers.events import CommentCorrection, TopicCorrection
+from producers.events import CommentCorrection, Origin, TopicCorrection
 from producers.outcomes import Skipped
 from worker.engine import outputs
+from worker.engine.learning import Learning, with_examples
 from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import Output
 from worker.state.store import Store
@@ -22,8 +23,9 @@ from worker.state.values import StoredArticle, StoredComment
 class Corrections:
     _store: Store
     _models: ModelCache
+    _learning: Learning
 
-    def move(self, change: CommentCorrection) -> Output:
+    def move(self, change: CommentCorrection, origin: Origin) -> Output:
         comment = self._store.get(StoredComment, change.id)
         if not (comment and comment.visible and comment.article_id == change.article_id):
             raise _unknown("`comment_id` names no comment of that article")
@@ -34,6 +36,8 @@ class Corrections:
         if comment.correction == change.correction:
             return Skipped("duplicate")
         self._store.put(comment := replace(comment, correction=change.correction))
+        self._learning.note_change(comment, origin)
+        self._store.put(comment := with_examples(comment, loaded))
         if self._store.thread(change.article_id).withdrawn:
             return outputs.WITHHELD
         return outputs.comment_output(comment, loaded, loaded.method.name)

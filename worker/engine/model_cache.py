@@ -3,18 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from cachetools import LRUCache
 
-from models.interface import Method, UserThresholds
+from models.interface import Example, Method, Model, UserThresholds
 from producers import limits
 from producers.errors import RejectedError, Rejecting
 from worker.state import codec
 from worker.state.store import Store
-from worker.state.values import StoredArticle, StoredModel
+from worker.state.values import Examples, StoredArticle, StoredComment, StoredModel
 
 SAMPLE = 1024  # a fit reads an article's first comments, up to this many
 _BYTES_PER_SENTENCE = 300
+_EXAMPLE_BYTES_PER_CHARACTER = 20
 _METHODS_OWN = UserThresholds()
 
 model_errors = Rejecting("model_error", "the model")
@@ -37,17 +39,47 @@ class LoadedArticle:
         self.topic_ids = article.topic_ids()
         self.indexes = {sentence.id: index for index, sentence in enumerate(article.sentences)}
         text = sum(2 * len(sentence.text) + _BYTES_PER_SENTENCE for sentence in article.sentences)
-        self.nbytes = self.model.nbytes + text
+        self._own_bytes = self.model.nbytes + text
+        self.examples: dict[str, StoredComment] = {}
+
+    @property
+    def nbytes(self) -> int:
+        characters = sum(len(comment.text) for comment in self.examples.values())
+        return self._own_bytes + _EXAMPLE_BYTES_PER_CHARACTER * characters
+
+    def read_examples(self, store: Store) -> None:
+        listed = store.get(Examples, self.article.id)
+        comments = (store.get(StoredComment, id) for id in (listed.comment_ids if listed else ()))
+        self.examples = {
+            c.id: c for c in comments if c and c.correction and c.correction.fits(self.indexes)
+        }
+        vars(self).pop("taught_model", None)
+
+    @cached_property
+    def taught_model(self) -> Model:
+        """It is made when it is needed and never stored, so no stored model has examples' words."""
+        examples = []
+        for _, comment in sorted(self.examples.items()):  # The order of correcting has no say.
+            correction = comment.correction
+            assert correction
+            index = None if correction.sentence is None else self.indexes[correction.sentence]
+            examples.append(Example(comment.text, correction.scope, index))
+        return self.model.learn(examples)
 
 
 class ModelCache:
     """One is shared by all of a worker's partitions."""
 
     def __init__(
-        self, method: Method, max_bytes: int, thresholds: UserThresholds = _METHODS_OWN
+        self,
+        method: Method,
+        max_bytes: int,
+        thresholds: UserThresholds = _METHODS_OWN,
+        learns: bool = True,
     ) -> None:
         self.method = method
         self.thresholds = thresholds
+        self.learns = learns  # whether corrected comments are examples
         self.max_bytes = max_bytes
         self.counts: Counter[str] = Counter()  # of hits, misses and fits
         # A model over the limit counts as the limit: it is then the only one held.
@@ -70,12 +102,12 @@ class ModelCache:
         stored = store.get(StoredModel, article_id)
         if stored and stored.method == method.fit_name:
             with suppress(RejectedError), model_errors:
-                loaded = self._loaded[article_id] = LoadedArticle(
-                    article, method, stored, self.thresholds
-                )
+                loaded = LoadedArticle(article, method, stored, self.thresholds)
         # A model of another version, or one that no longer loads, is fitted from the stored text.
         if loaded is None:
             self.fit(store, article, sample(store, article_id))
+        else:
+            self._hold(store, loaded)
         return self._loaded[article_id]
 
     def fit(
@@ -97,12 +129,21 @@ class ModelCache:
         self.counts["fit"] += 1
         self.evict(article.id)
         if loaded:
-            self._loaded[article.id] = loaded
+            self._hold(store, loaded)
+
+    def reload_examples(self, store: Store, article_id: str) -> None:
+        if loaded := self._loaded.get(article_id):
+            self._hold(store, loaded)
+
+    def _hold(self, store: Store, loaded: LoadedArticle) -> None:
+        if self.learns:
+            loaded.read_examples(store)
+        self._loaded[loaded.article.id] = loaded
 
     def delete(self, store: Store, article_id: str) -> None:
         """Remove an article and its model, from the store and from memory."""
-        store.delete(StoredArticle, article_id)
-        store.delete(StoredModel, article_id)
+        for kind in (StoredArticle, StoredModel, Examples):
+            store.delete(kind, article_id)
         self.evict(article_id)
 
     def evict(self, article_id: str) -> None:

@@ -15,12 +15,23 @@ from worker.state.store import Store
 
 def process_all(processor: Processor, events: Iterable[Parsed]) -> Iterator[Output]:
     for event in events:
-        if not isinstance(event, Event):
-            yield event
-            continue
-        yield from processor.process(event)
-        while processor.busy:
-            yield from processor.resume()
+        yield from make_way(processor, event)
+        yield from process_one(processor, event)
+    while processor.busy:
+        yield from processor.resume()
+
+
+def make_way(processor: Processor, event: Parsed) -> Iterator[Output]:
+    """Finish any relearning that the event may not pass."""
+    while isinstance(event, Event) and processor.must_wait(event, event.article_id):
+        yield from processor.resume()
+
+
+def process_one(processor: Processor, event: Parsed) -> Iterator[Output]:
+    """Give the event's own outcome, and then the rest. Relearning is left to serve later events."""
+    yield from processor.process(event) if isinstance(event, Event) else [event]
+    while not processor.is_only_relearning:
+        yield from processor.resume()
 
 
 def align_live(

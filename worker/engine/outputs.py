@@ -55,9 +55,9 @@ _read_copied = attrgetter(*_COPIED)
 def comment_output(
     comment: StoredComment, loaded: LoadedArticle | None, model: str
 ) -> CommentOutput:
-    sentences = []
+    sentences, is_moved = [], alignment.is_moved(comment)
     if loaded:
-        comment = alignment.as_corrected(comment, loaded)
+        comment = alignment.as_published(comment, loaded)
         for sentence_id, score in comment.sentences:
             index = loaded.indexes[sentence_id]
             topic = loaded.article.sentences[index].topic
@@ -70,6 +70,7 @@ def comment_output(
         sentences=sentences,
         model=model,
         extra=comment.extra or UNSET,
+        moved=is_moved or UNSET,
     )
     return CommentOutput(comment, AlignmentRecord(**fields))
 

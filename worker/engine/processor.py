@@ -11,12 +11,13 @@ from producers.events import (
     Comment,
     CommentCorrection,
     CommentRemoval,
+    EditorChange,
     Event,
     Expiry,
     TopicCorrection,
 )
 from producers.outcomes import DeadLetter
-from worker.engine import alignment, expiry, replies
+from worker.engine import alignment, expiry, learning, replies
 from worker.engine.articles import Articles
 from worker.engine.comments import Comments
 from worker.engine.corrections import Corrections
@@ -24,7 +25,7 @@ from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import Output
 from worker.engine.unfinished import Unfinished
 from worker.state.store import Store
-from worker.state.values import Backlog, PendingExpiry, ReplyWalk, StoredComment
+from worker.state.values import Backlog, PendingExpiry, Relearning, ReplyWalk, StoredComment
 
 PREFETCH = 200  # events that are read and looked up together
 _STRIDE = 256  # comments that one step of a backlog may pass over
@@ -38,8 +39,8 @@ class Processor:
     """Owns the articles of one store.
 
     An event that may touch any number of comments leaves the processor `busy`. The caller then
-    calls `resume` until it is not, committing wherever it likes, before giving it the next event.
-    Only `Scheduler` gives it events sooner, and knows which need not wait.
+    calls `resume` until it is not, committing wherever it likes. It may give the processor another
+    event sooner, unless that event `must_wait`.
     """
 
     def __init__(self, store: Store, models: ModelCache, *, hindsight: bool = False) -> None:
@@ -48,8 +49,9 @@ class Processor:
         self._models = models
         self._unfinished = Unfinished(store)
         self._articles = Articles(store, models, self._unfinished, hindsight)
-        self._comments = Comments(store, models, self._unfinished, hindsight)
-        self._corrections = Corrections(store, models)
+        examples = learning.Learning(store, models, self._unfinished)
+        self._comments = Comments(store, models, self._unfinished, examples, hindsight)
+        self._corrections = Corrections(store, models, examples)
 
     @property
     def busy(self) -> bool:
@@ -59,8 +61,23 @@ class Processor:
     def is_expiring(self) -> bool:
         return None in self._unfinished.stacks
 
-    def is_busy_with(self, article_id: str) -> bool:
-        return article_id in self._unfinished.stacks
+    @property
+    def is_only_relearning(self) -> bool:
+        """Whether all the unfinished work, if any, is of the kind that most events may pass."""
+        return all(isinstance(stack[-1], Relearning) for stack in self._unfinished.stacks.values())
+
+    def must_wait(self, event: Event, article_id: str | None) -> bool:
+        """Tell whether the event's results would depend on how far the article's work has come.
+
+        Relearning gives the same results whenever it is done, as long as the model stays the same.
+        """
+        if not (article_id and (stack := self._unfinished.stacks.get(article_id))):
+            return False
+        if not isinstance(stack[-1], Relearning):
+            return True
+        if isinstance(event.change, Comment):
+            return self._comments.is_refit_next(article_id)
+        return not isinstance(event.change, CommentRemoval | EditorChange)
 
     def prefetch(self, events: Iterable[object]) -> None:
         """Look up the comments of up to `PREFETCH` coming events at once. It only saves time."""
@@ -102,11 +119,11 @@ class Processor:
             case ArticleDeletion():
                 return [self._articles.delete(change, event.origin)]
             case CommentCorrection():
-                return [self._corrections.move(change)]
+                return [self._corrections.move(change, event.origin)]
             case TopicCorrection():
                 return [self._corrections.rename(change)]
 
-    def _walk(self, walk: Backlog | ReplyWalk) -> list[Output]:
+    def _walk(self, walk: Backlog | Relearning | ReplyWalk) -> list[Output]:
         """Move on to the next comment first, so that one that fails is not met again."""
         try:
             comment = self._atomically(walk.article_id, self._advance, walk)
@@ -118,16 +135,20 @@ class Processor:
         try:
             if isinstance(walk, Backlog):
                 return self._atomically(walk.article_id, self._comments.catch_up, comment, walk)
+            if isinstance(walk, Relearning):
+                return self._atomically(walk.article_id, self._comments.relearn, comment, walk)
             return self._atomically(walk.article_id, self._comments.follow_parent, comment, walk)
         except RejectedError as error:
             letter = DeadLetter(walk.origin, error.reason, f"comment {comment.id}: {error.detail}")
             # After a change to its article, its result is untrue. Dropped, it can be sent again.
             return [self._comments.drop(comment), letter] if isinstance(walk, Backlog) else [letter]
 
-    def _advance(self, walk: Backlog | ReplyWalk) -> StoredComment | None:
+    def _advance(self, walk: Backlog | Relearning | ReplyWalk) -> StoredComment | None:
         """The next comment that needs work, if this step comes to one."""
         if isinstance(walk, ReplyWalk):
             comment, is_due = replies.advance(self._store, walk), True
+        elif isinstance(walk, Relearning):
+            comment, is_due = learning.advance(self._store, walk), True
         else:
             comment, is_due = self._advance_backlog(walk)
         if comment:

@@ -52,7 +52,7 @@ class Scheduler:
         if isinstance(event, Expiry) or self._processor.is_expiring:  # it may touch any article
             return None
         articles = self._articles_of(event)
-        if not any(id in self._queues or self._processor.is_busy_with(id) for id in articles):
+        if not any(id in self._queues or self._processor.must_wait(event, id) for id in articles):
             return self._process(event)
         article_id, *others = articles
         if others or len(self._queues.get(article_id, _Queue()).ids) >= MAX_DEFERRED:
@@ -64,9 +64,11 @@ class Scheduler:
 
     def resume(self) -> list[Output]:
         """Process a deferred event whose turn has come, or else take a step of unfinished work."""
-        for article_id in self._queues:
-            if not self._processor.is_busy_with(article_id):
-                return self._process(self._release(article_id))
+        for article_id, queue in self._queues.items():
+            deferred = self._store.get(DeferredEvent, queue.ids[0])
+            assert deferred
+            if not self._processor.must_wait(deferred.event, article_id):
+                return self._process(self._release(deferred))
         return self._processor.resume()
 
     def take_comment_times(self) -> list[int]:
@@ -86,13 +88,12 @@ class Scheduler:
             queue.comment_ids.add(comment_id)
         self._next_number = int(deferred.id) + 1
 
-    def _release(self, article_id: str) -> Event:
-        queue = self._queues.pop(article_id)
-        deferred = self._store.get(DeferredEvent, queue.ids.popleft())
-        assert deferred
+    def _release(self, deferred: DeferredEvent) -> Event:
+        queue = self._queues.pop(deferred.article_id)
+        queue.ids.popleft()
         self._store.delete(DeferredEvent, deferred.id)
         if queue.ids:
-            self._queues[article_id] = queue  # now the last, so that articles take turns
+            self._queues[deferred.article_id] = queue  # now the last, so that articles take turns
         return deferred.event
 
     def _articles_of(self, event: Event) -> set[str]:

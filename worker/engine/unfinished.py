@@ -2,9 +2,9 @@
 
 from producers.events import Origin
 from worker.state.store import Store
-from worker.state.values import Backlog, PendingExpiry, ReplyWalk, Task
+from worker.state.values import LAST_ARRIVAL, Backlog, PendingExpiry, Relearning, ReplyWalk, Task
 
-Work = ReplyWalk | Backlog | PendingExpiry
+Work = ReplyWalk | Backlog | Relearning | PendingExpiry
 
 
 class Unfinished:
@@ -16,7 +16,7 @@ class Unfinished:
         # By article, or under None for an expiry. The last of a stack is done first.
         self.stacks: dict[str | None, list[Work]] = {}
         # In this order, since a step of a backlog may begin a walk over replies.
-        kinds: list[type[Work]] = [PendingExpiry, Backlog, ReplyWalk]
+        kinds: list[type[Work]] = [PendingExpiry, Relearning, Backlog, ReplyWalk]
         for kind in kinds:
             for work in self._store.every(kind):
                 self._push(work)
@@ -36,6 +36,15 @@ class Unfinished:
         if self._store.first_comment(article_id):
             self.stacks.pop(article_id, None)
             self.begin(Backlog(article_id, article_id, origin, task=task))
+
+    def begin_relearning(self, article_id: str, origin: Origin) -> None:
+        """A walk that is under way goes on, and comes round again to the comments it has done."""
+        stack = self.stacks.setdefault(article_id, [])
+        if stack and isinstance(walk := stack[0], Relearning):
+            walk.until, walk.again = LAST_ARRIVAL, walk.after
+        else:
+            stack.insert(0, walk := Relearning(article_id, article_id, origin))
+        self._store.put(walk)
 
     def end(self, article_id: str | None) -> None:
         work = self.stacks[article_id].pop()

@@ -9,7 +9,8 @@ from rich.progress import Progress
 
 from models.measures import Scored
 from models.methods.default import Default
-from models.ranking.training import Trainer, TrainingExample
+from models.ranking.training import Trainer
+from models.ranking.training_data import TrainingExample
 from models.ranking.weights import Weights
 from producers.errors import FatalError
 from worker.evaluation.folders import LabelledArticle

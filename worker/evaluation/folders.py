@@ -10,7 +10,8 @@ from typing import Self, TypeVar
 
 import msgspec
 
-from models.judgements import Judgement, Scope, Subject
+from models.interface import Scope
+from models.judgements import Judgement, Subject
 from models.text.words.identification import base_language
 from producers import limits
 from producers.errors import FatalError
@@ -54,8 +55,8 @@ class LabelledArticle:
         ]
         owners = [number for number, run in enumerate(runs) for _ in run]
 
-        def moved(sentences: Iterable[int]) -> frozenset[int]:
-            return frozenset(owners[index] for index in sentences)
+        def moved(sentences: Iterable[int]) -> list[int]:
+            return list(dict.fromkeys(owners[index] for index in sentences))
 
         texts = [" ".join(old.sentences[index] for index in run) for run in runs]
         return replace(
@@ -63,18 +64,18 @@ class LabelledArticle:
             article=msgspec.structs.replace(
                 old, sentences=texts, paragraphs=list(range(len(runs)))
             ),
-            links={id: moved(linked) for id, linked in self.links.items()},
+            links={id: frozenset(moved(linked)) for id, linked in self.links.items()},
             judgements={
                 id: Judgement(s, moved(right)) for id, (s, right) in self.judgements.items()
             },
             subjects=[Subject(sorted(moved(own)), phrases) for own, phrases in self.subjects],
         )
 
-    def checked(self, sentences: list[int], origin: str) -> frozenset[int]:
+    def checked(self, sentences: list[int], origin: str) -> list[int]:
         size = len(self.article.sentences)
         if not all(0 <= index < size for index in sentences):
             raise FatalError(f"{origin}: the article's sentences are numbered 0 to {size - 1}.")
-        return frozenset(sentences)
+        return list(dict.fromkeys(sentences))
 
 
 class _LinkLine(msgspec.Struct):
@@ -143,7 +144,9 @@ def _read_folder(folder: Path, name: Path, related: bool) -> list[LabelledArticl
 
     for link, origin in _read_lines(links, _LinkLine) if links.is_file() else ():
         owner = _find(owners, id := str(link.comment_id), "comment", origin)
-        owner.links[id] = owner.links.get(id, frozenset()) | owner.checked(link.sentences, origin)
+        owner.links[id] = owner.links.get(id, frozenset()).union(
+            owner.checked(link.sentences, origin)
+        )
     for line, origin in _read_lines(judgements, _JudgementLine) if judgements.is_file() else ():
         owner = _find(owners, id := str(line.comment_id), "comment", origin)
         owner.judgements[id] = Judgement(line.scope, owner.checked(line.sentences, origin))

@@ -5,17 +5,20 @@ from contextlib import closing
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from models.interface import Method, UserThresholds
 from models.judgements import Verdict, outline_figures
 from models.measures import Answer, Confidences, Scored
 from models.methods.default import Default, DefaultModel
-from models.ranking.training import TrainingExample
+from models.ranking.training_data import Peers, TrainingExample
 from models.text.words.prose import has_words
+from models.topics.positives import TextVectors
 from producers.errors import FatalError
 from producers.events import Article, Comment, Event, Origin
 from producers.outcomes import DeadLetter
 from worker.engine import offline
-from worker.engine.model_cache import ModelCache
+from worker.engine.model_cache import LoadedArticle, ModelCache
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
 from worker.engine.processor import Processor
 from worker.evaluation.folders import LabelledArticle
@@ -65,8 +68,8 @@ class Trial(NamedTuple):
                 judged=scope,
                 given=published.results[id].scope or "none",
                 passage_confidence=published.results[id].passage_confidence,
-                is_right=not accepted.isdisjoint(published.ranked(id)[:1]),
-                topics=[bool(accepted & own) for own in published.sentences_by_topic(id)],
+                is_right=any(first in accepted for first in published.ranked(id)[:1]),
+                topics=[not own.isdisjoint(accepted) for own in published.sentences_by_topic(id)],
             )
             for id, (scope, accepted) in labelled.judgements.items()
         ]
@@ -129,6 +132,7 @@ def gather_examples(
     with closing(Store()) as store:
         processor = Processor(store, models)
         _checked(labelled, offline.process_all(processor, _events([labelled.article])))
+        peers = _peers(labelled, models.get(store, labelled.article.id))
         for comment in comments:
             if comment.id in wanted and has_words(comment.text):
                 loaded, source = models.get(store, comment.article_id), sources.get(comment.id)
@@ -140,8 +144,19 @@ def gather_examples(
                     loaded.model.describe(comment.text),
                     labelled.links.get(comment.id),
                     labelled.judgements.get(comment.id),
+                    peers,
                 )
             _checked(labelled, offline.process_all(processor, _events([comment])))
+
+
+def _peers(labelled: LabelledArticle, loaded: LoadedArticle | None) -> Peers | None:
+    assert loaded
+    assert isinstance(loaded.model, DefaultModel)
+    texts = [c.text for c in labelled.comments if c.id in labelled.judgements and has_words(c.text)]
+    if not texts:
+        return None
+    cosines = TextVectors([*map(loaded.model.own_rows, texts)]).gram()
+    return Peers(cosines, np.array(loaded.article.for_model().topics, np.int32))
 
 
 def _events(changes: Iterable[Article | Comment]) -> list[Event]:

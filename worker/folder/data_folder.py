@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -14,11 +15,12 @@ from producers.errors import FatalError
 from producers.events import Event
 from producers.outcomes import Parsed
 from worker.engine.model_cache import ModelCache
-from worker.engine.offline import process_all
+from worker.engine.offline import make_way, process_one
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
 from worker.engine.processor import Processor
 from worker.folder.database import FILE_NAME, Database, is_set_up
 from worker.state.store import is_damage, verify
+from worker.state.values import Relearning
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,11 @@ _LOADED_AT_ONCE = 1000  # records to a transaction
 
 class WriteError(FatalError):
     """A transaction failed and changed nothing. A later one may succeed."""
+
+
+class Written(NamedTuple):
+    answers: list[Output]  # each event's own outcome
+    outputs: list[Output]  # those and all the others, in order
 
 
 class DataFolder:
@@ -44,25 +51,38 @@ class DataFolder:
             self._stack = stack.pop_all()
         models.clear()  # of another store's articles
 
-    def write(self, events: Iterable[Parsed]) -> list[list[Output]]:
-        """All that comes of each event, its own outcome first. They are stored all or none."""
-        try:
-            with explained(self.file.parent):
-                processor = Processor(self.database, self.models)
-                outputs = [self._apply(processor, event) for event in events]
-                self.database.commit()
-        except BaseException:
-            self.database.roll_back()
-            self.models.clear()
-            raise
-        return outputs
+    def write(self, events: Iterable[Parsed]) -> Written:
+        """Store all that comes of the events, or none of it. Relearning is left to `relearn`."""
+        with self._transaction() as (processor, written):
+            for event in events:
+                if isinstance(event, Event):
+                    event.logged = time.time_ns() // 10**6
+                written.outputs.extend(make_way(processor, event))
+                own, *others = process_one(processor, event)
+                written.answers.append(own)
+                written.outputs.extend([own, *others])
+        return written
+
+    def relearn(self, steps: int) -> Written:
+        """Apply articles' examples to at most this many comments, in one transaction."""
+        with self._transaction() as (processor, written):
+            for _ in range(steps):
+                if processor.busy:
+                    written.outputs.extend(processor.resume())
+        return written
+
+    @property
+    def is_relearning(self) -> bool:
+        return any(self.database.every(Relearning))
 
     def load(self, events: Iterable[Parsed]) -> Iterator[Output]:
         """Write any number of events. Each output is given once it is stored."""
         unread = iter(events)
         while chunk := list(islice(unread, _LOADED_AT_ONCE)):
-            for outputs in self.write(chunk):
-                yield from outputs
+            yield from self.write(chunk).outputs
+            self.scrub()
+        while self.is_relearning:
+            yield from self.relearn(_LOADED_AT_ONCE).outputs
             self.scrub()
 
     def scrub(self) -> None:
@@ -78,14 +98,19 @@ class DataFolder:
             self.database.roll_back()
             self.scrub()
 
-    def _apply(self, processor: Processor, event: Parsed) -> list[Output]:
-        if isinstance(event, Event):
-            event.logged = time.time_ns() // 10**6
-        outputs = list(process_all(processor, [event]))
-        for output in outputs:
-            if isinstance(output, ArticleOutput | CommentOutput):
-                self.database.publish(output)
-        return outputs
+    @contextmanager
+    def _transaction(self) -> Iterator[tuple[Processor, Written]]:
+        try:
+            with explained(self.file.parent):
+                yield Processor(self.database, self.models), (written := Written([], []))
+                for output in written.outputs:
+                    if isinstance(output, ArticleOutput | CommentOutput):
+                        self.database.publish(output)
+                self.database.commit()
+        except BaseException:
+            self.database.roll_back()
+            self.models.clear()
+            raise
 
 
 @contextmanager

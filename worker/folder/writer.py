@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from worker.results import Answer, Result
 log = logging.getLogger(__name__)
 
 MAINTENANCE_SECONDS = 2.0
+_STEPS = 100  # of relearning in one transaction, which keeps a request waiting for about 50 ms
 
 
 class _Request(NamedTuple):
@@ -63,10 +64,15 @@ class FolderWriter:
         log.info("Ready")
         while True:
             self._maintain()
-            deadline = time.monotonic() + MAINTENANCE_SECONDS
+            deadline, is_first = time.monotonic() + MAINTENANCE_SECONDS, True
             while (seconds := deadline - time.monotonic()) > 0:
-                if requests := self._take(seconds):
+                # After a failure, relearning is tried again only once in each period.
+                is_due = self._folder.is_relearning and (self.connected or is_first)
+                if requests := self._take(0 if is_due else seconds):
                     self._answer(requests)
+                if is_due:
+                    self._answer([])
+                is_first = False
 
     def _take(self, seconds: float) -> list[_Request]:
         requests: list[_Request] = []
@@ -77,8 +83,10 @@ class FolderWriter:
         return requests
 
     def _answer(self, requests: list[_Request]) -> None:
+        """Store the requests' records. With no request, do a little relearning instead."""
+        events = (record.parsed for request in requests for record in request.records)
         try:
-            written = self._folder.write(r.parsed for request in requests for r in request.records)
+            written = self._folder.write(events) if requests else self._folder.relearn(_STEPS)
         except WriteError as error:
             log.error("%s", error)
             self.connected = False
@@ -86,7 +94,7 @@ class FolderWriter:
             for request in requests:
                 request.answers.set_exception(WriteError(f"{error} Nothing was stored."))
             return
-        outputs = list(chain.from_iterable(written))
+        outputs = written.outputs
         changes = [
             output for output in outputs if isinstance(output, ArticleOutput | CommentOutput)
         ]
@@ -96,7 +104,7 @@ class FolderWriter:
         if any(change.record is None for change in changes):
             self._folder.scrub()
         _report(requests, outputs)
-        answers = (_as_answer(own) for own, *_ in written)
+        answers = map(_as_answer, written.answers)
         for request in requests:
             request.answers.set_result(list(islice(answers, len(request.records))))
 

@@ -14,6 +14,7 @@ from producers.events import ArticleDeletion, Correction, EditorChange, Event, E
 
 Status = Literal["aligned", "off_topic", "empty", "article_missing", "hidden", "deleted"]
 Task = Literal["update", "retract", "republish"]
+LAST_ARRIVAL = 2**63 - 1
 
 
 class Provenance(msgspec.Struct, array_like=True, frozen=True):
@@ -93,6 +94,18 @@ class Thread(Stored):
     has_early: bool = False  # whether any of its comments is `early`
 
 
+class Result(msgspec.Struct, array_like=True):
+    """Where a model has placed a comment. `StoredComment` has the same fields."""
+
+    status: Status
+    scope: Literal["passage", "story"] | None
+    confidence: float
+    topics: list[tuple[int, float]]
+    sentences: list[tuple[int, float]]
+    via: str
+    passage_confidence: float
+
+
 class StoredComment(Stored):
     """A comment and its last result. A hidden or deleted one is a marker, with no text."""
 
@@ -116,10 +129,19 @@ class StoredComment(Stored):
     hidden_by: Provenance | None = None
     extra: dict[str, str] = {}
     correction: Correction | None = None  # the fields above stay the model's
+    learnt: Result | None = None  # its result, if the article's examples make that different
 
     @property
     def visible(self) -> bool:
         return self.status not in ("hidden", "deleted")
+
+
+class Examples(Stored):
+    """The corrected comments that an article learns from, the latest last."""
+
+    PREFIX = b"examples/"
+
+    comment_ids: list[str]
 
 
 class StoredModel(Stored):
@@ -150,6 +172,18 @@ class Backlog(Stored):
     origin: Origin  # of the event that began it
     after: int = -1  # the arrival of the last comment done
     task: Task = "update"
+
+
+class Relearning(Stored):
+    """A walk that applies an article's present examples to its comments. It has one at most."""
+
+    PREFIX = b"relearning/"
+
+    article_id: str
+    origin: Origin  # of the event that began it
+    after: int = -1  # the arrival of the last comment done
+    until: int = LAST_ARRIVAL
+    again: int = -1  # The comments up to this arrival were done before the examples last changed.
 
 
 class ReplyWalk(Stored):

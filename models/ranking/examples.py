@@ -1,0 +1,92 @@
+"""What an article's examples tell the ranker about another comment.
+
+Readers keep returning to a few sentences, so it matters most which sentences the examples are on,
+and next whether the comment is worded like them.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.interface import NO_TOPIC, Example
+from models.ranking.features import Features
+from models.ranking.ranker import Description, WeightArrays, softmax
+from models.topics.positives import train_further
+
+SHARPNESS = 8  # An example's vote is exp(SHARPNESS × cosine) − 1. Any from 4 to 14 does as well.
+_MARGIN = Features._fields.index("margin")
+
+
+class ExampleFeatures(NamedTuple):
+    """These are a method's last features. Like the signals, they are all 0 with no examples."""
+
+    example_any: Annotated[Floats, "examples' sentences"]
+    example_count: Annotated[Floats, "examples' sentences"]
+    example_votes: Annotated[Floats, "examples' words"]
+    example_refusals: Annotated[Floats, "examples' sentences"]
+    example_margin: Annotated[Floats, "examples as positives"]
+
+
+class ExampleSignals(NamedTuple):
+    example_agreement: Annotated[float, "examples' sentences"]
+    like_passage: Annotated[float, "examples' words"]
+    like_story: Annotated[float, "examples' words"]
+    like_none: Annotated[float, "examples' words"]
+
+
+NAMES = frozenset(ExampleFeatures._fields + ExampleSignals._fields)
+
+
+class Evidence:
+    """One article's examples, given their descriptions and their cosines with one another."""
+
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        descriptions: Sequence[Description],
+        gram: Floats,
+        topics: Ints,
+        weights: WeightArrays,
+    ) -> None:
+        self._topics, self._weights = topics, weights
+        scopes = np.array([example.scope for example in examples])
+        self._scopes = scopes == np.array(["passage", "story", "none"])[:, None]
+        self._is_passage = is_passage = self._scopes[0]
+        sentences = np.array([example.sentence or 0 for example in examples])
+        self._sentences = sentences[is_passage]
+        counts = np.bincount(self._sentences, minlength=len(topics))
+        self._any, self._count = (counts > 0).astype(float), np.log1p(counts)
+        # A sentence is refused as far as the words of examples on no passage would have led to it.
+        refused = (
+            self._by_words(d) for d, p in zip(descriptions, is_passage, strict=True) if not p
+        )
+        self._refusals = np.log1p(sum(refused, np.zeros(len(topics))))
+
+        firsts = np.unique(topics, return_index=True)[1]
+        margins = np.array([each.features[_MARGIN, firsts] for each in descriptions])
+        positives = np.where(is_passage, topics[sentences], NO_TOPIC)
+        self._coefficients = train_further(gram, margins, positives, scopes != "story")
+
+    def added_to(self, description: Description, cosines: Floats) -> Description:
+        """Fill in the examples' inputs for a comment that has these cosines with them."""
+        votes = np.expm1(SHARPNESS * cosines)
+        by_sentence = np.bincount(self._sentences, votes[self._is_passage], len(self._topics))
+        features = ExampleFeatures(
+            example_any=self._any,
+            example_count=self._count,
+            example_votes=np.log1p(by_sentence),
+            example_refusals=self._refusals,
+            example_margin=(cosines[:, None] * self._coefficients).sum(axis=0)[self._topics],
+        )
+        agreement = (self._by_words(description) * self._any).sum()
+        signals = ExampleSignals(agreement, *np.log1p((self._scopes * votes).sum(axis=1)))
+        return description._replace(
+            features=np.concatenate([description.features[: -len(features)], features]),
+            signals=np.concatenate([description.signals[: -len(signals)], signals]),
+        )
+
+    def _by_words(self, description: Description) -> Floats:
+        """Return the passage ranker's probabilities, as they are without examples."""
+        return softmax(self._weights.passage, description.features)

@@ -1,0 +1,85 @@
+"""Learning from an article's corrected comments, which are its examples.
+
+What the examples make of a comment is stored beside the model's own result, and depends only on
+the comment, the model and the present examples. So undoing an example restores the results
+exactly, and a walk over the thread may serve any number of corrections, however they are timed.
+"""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from producers.events import Origin
+from worker.engine import alignment
+from worker.engine.model_cache import LoadedArticle, ModelCache
+from worker.engine.unfinished import Unfinished
+from worker.state.store import Store
+from worker.state.values import Examples, Relearning, Result, StoredComment
+
+MOST_EXAMPLES = 256  # An article learns from its latest ones, which bounds the cost of a comment.
+# Any example shifts every score a little. A smaller shift than this is not worth publishing.
+_NOTICEABLE = 0.1
+
+
+@dataclass
+class Learning:
+    _store: Store
+    _models: ModelCache
+    _unfinished: Unfinished
+
+    def note_change(self, comment: StoredComment, origin: Origin) -> None:
+        """Call this once a comment that is or was corrected has been stored or removed."""
+        article_id = comment.article_id
+        assert article_id
+        if examples := self._store.get(Examples, article_id):
+            ids = examples.comment_ids
+        else:  # Corrections from a release that kept no list begin to teach now.
+            ids = [each.id for each in self._store.comments(article_id) if each.correction]
+        ids = [id for id in ids if id != comment.id]
+        if comment.visible and comment.correction:
+            ids.append(comment.id)
+        self._store.put(Examples(article_id, ids[-MOST_EXAMPLES:]))
+        if self._models.learns:
+            self._models.reload_examples(self._store, article_id)
+            self._unfinished.begin_relearning(article_id, origin)
+
+
+def with_examples(comment: StoredComment, loaded: LoadedArticle) -> StoredComment:
+    """Return the comment with the result that the examples give it, if they make a difference."""
+    if not (loaded.examples or comment.learnt):
+        return comment
+    return replace(comment, learnt=_learnt(comment, loaded))
+
+
+def _learnt(comment: StoredComment, loaded: LoadedArticle) -> Result | None:
+    parent = loaded.examples.get(comment.parent_id or "")
+    if not loaded.examples or comment.correction or (comment.via == "reply" and not parent):
+        return None
+    answered = (
+        alignment.as_match(alignment.as_published(parent, loaded), loaded) if parent else None
+    )
+    learnt = alignment.place_text(comment.text, answered, loaded, with_examples=True)
+    if _is_like(learnt, comment):
+        return None
+    # The model may have been refitted since the comment came, and that alone must change nothing.
+    if not parent and _is_like(learnt, alignment.place_text(comment.text, None, loaded)):
+        return None
+    return learnt
+
+
+def _is_like(one: Result, other: Result | StoredComment) -> bool:
+    places = [(r.status, r.scope, r.sentences and r.sentences[0][0]) for r in (one, other)]
+    shift = abs(one.passage_confidence - other.passage_confidence)
+    return places[0] == places[1] and shift < _NOTICEABLE
+
+
+def advance(store: Store, walk: Relearning) -> StoredComment | None:
+    """Move the walk on to its next comment. Return None when it is over."""
+    comment = next(store.comments(walk.article_id, walk.after, 1), None)
+    if comment and comment.arrival is not None and comment.arrival <= walk.until:
+        walk.after = comment.arrival
+        return comment
+    if walk.again < 0:
+        return None
+    walk.after, walk.until, walk.again = -1, walk.again, -1
+    return advance(store, walk)
