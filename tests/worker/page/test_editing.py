@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.worker.page.axe import serious_faults
+from tests.worker.scene import TEXT
 from tests.worker.served import TOKEN, Served
 
 
@@ -56,3 +57,30 @@ def test_moving_renaming_and_undoing(page, tmp_path):
         expect(label).to_have_text(found_label)
         press("Sign out")
         expect(page.locator("#name")).to_be_hidden()
+
+
+def test_answers_move_other_comments_until_they_are_undone(page, tmp_path):
+    children = ["son", "daughter", "nephew", "niece", "grandson", "neighbour", "pupil", "friend"]
+    comments = [
+        {"id": child, "article_id": "a", "text": f"My {child} does homework there. Sad for June."}
+        for child in children
+    ]
+    with Served(tmp_path / "serve.log", "--data", tmp_path / "data") as server:
+        server.wait_until_ready()
+        server.post("articles", {"id": "a", "language": "en", "text": TEXT})
+        server.post("comments", comments)
+        page.add_init_script(f"sessionStorage.setItem('newsalign token', '{TOKEN}')")
+        page.goto(f"http://127.0.0.1:{server.port}/article?id=a")
+        page.locator("#review").click()
+        for _ in range(5):
+            page.locator("#sentence-search").fill("depot")
+            page.locator(".offered").click()
+        expect(page.locator("#headline")).to_contain_text("5 comments placed by an editor")
+        page.locator("#others-moved button").click()
+        expect(page.locator("#comments li").first).to_contain_text("Moved by")
+
+        page.locator("#review").click()
+        for _ in range(5):
+            page.locator("#review-undo").click()
+        expect(page.locator("#headline .placed .link")).to_have_count(0)
+        expect(page.locator("#others-moved")).to_have_text("No others have moved")
