@@ -44,8 +44,8 @@ def withdrawal(id="a", unhidden=False, updated_at=None):
     return event(ArticleWithdrawal(id, parse_time(updated_at), unhidden))
 
 
-def move(scope, sentence=None, id="c"):
-    record = {"comment_id": id, "article_id": "a", "scope": scope, "sentence": sentence}
+def move(scope, sentence=None, id="c", article_id="a"):
+    record = {"comment_id": id, "article_id": article_id, "scope": scope, "sentence": sentence}
     return event(parse_correction(record))
 
 
@@ -64,10 +64,12 @@ def published(output):
 
 
 class Scene:
-    def __init__(self, method=None, cache_bytes=2**26, min_confidence=None, store=None):
+    def __init__(
+        self, method=None, cache_bytes=2**26, min_confidence=None, store=None, learns=True
+    ):
         self.store = store or Store()
         self.models = ModelCache(
-            method or load_method(), cache_bytes, UserThresholds(min_confidence)
+            method or load_method(), cache_bytes, UserThresholds(min_confidence), learns
         )
 
     def send(self, *events):
@@ -114,7 +116,11 @@ class Faulty:
             self._check("match", comment)
             return model.match(comment, *arguments)
 
-        return SimpleNamespace(nbytes=model.nbytes, match=match)
+        def learn(examples):
+            self._check("learn", *(example.text for example in examples))
+            return model.learn(examples)
+
+        return SimpleNamespace(nbytes=model.nbytes, match=match, learn=learn)
 
     def _check(self, step, *texts):
         if step == self._step and any(self._word in text for text in texts):

@@ -19,7 +19,8 @@ def place_text(
         topics=[(loaded.topic_ids[number], score) for number, score in match.topics],
         sentences=[(loaded.article.sentences[i].id, score) for i, score in match.sentences],
     )
-    return Result(status, scope, **fields)
+    indexes = [index for index, _ in match.sentences]
+    return Result(status, scope, **fields, article_version=loaded.article.version, indexes=indexes)
 
 
 def with_result(
@@ -41,7 +42,7 @@ def as_published(comment: StoredComment, loaded: LoadedArticle) -> StoredComment
     """Lay the editor's word, or else what the examples have taught, over the model's own result."""
     if (correction := comment.correction) is None:
         return replace(comment, **asdict(comment.learnt)) if comment.learnt else comment
-    certain = replace(comment, status="aligned", via="editor", confidence=1.0)
+    certain = replace(comment, status="aligned", via="editor", confidence=1.0, article_version=0)
     if correction.scope == "none":
         return replace(
             certain, status="off_topic", scope=None, confidence=0.0, passage_confidence=0.0,
@@ -69,16 +70,21 @@ def is_moved(comment: StoredComment) -> bool:
 
 
 def result_is_current(comment: StoredComment, loaded: LoadedArticle) -> bool:
-    """Whether the comment has a result, and all that it names is still in the article."""
-    results: list[Result | StoredComment] = (
-        [comment, comment.learnt] if comment.learnt else [comment]
-    )
+    """Whether the comment has a result of its own, and all that it names is still there."""
     return (
         comment.status != "article_missing"
-        and all(sentence in loaded.indexes for r in results for sentence, _ in r.sentences)
-        and all(topic in loaded.topic_ids for r in results for topic, _ in r.topics)
+        and _fits(comment, loaded)
         and _correction_fits(comment, loaded)
     )
+
+
+def learnt_is_current(comment: StoredComment, loaded: LoadedArticle) -> bool:
+    return comment.learnt is None or _fits(comment.learnt, loaded)
+
+
+def _fits(result: Result | StoredComment, loaded: LoadedArticle) -> bool:
+    has_topics = all(topic in loaded.topic_ids for topic, _ in result.topics)
+    return has_topics and all(sentence in loaded.indexes for sentence, _ in result.sentences)
 
 
 def _correction_fits(comment: StoredComment, loaded: LoadedArticle) -> bool:

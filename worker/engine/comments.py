@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from producers.errors import RejectedError
 from producers.events import Comment, CommentRemoval, Event, Origin
 from producers.outcomes import DeadLetter, Skipped
@@ -11,7 +13,7 @@ from worker.engine.model_cache import LoadedArticle, ModelCache, sample
 from worker.engine.outputs import CommentOutput, Output
 from worker.engine.unfinished import Unfinished
 from worker.state.store import Store
-from worker.state.values import Backlog, Relearning, ReplyWalk, StoredComment, Thread
+from worker.state.values import Backlog, Examples, Relearning, ReplyWalk, StoredComment, Thread
 
 REFIT_AT = (16, 64, 256, 1024)
 
@@ -75,11 +77,13 @@ class Comments:
         """Bring a comment into line with what has happened to its article."""
         thread = self._store.thread(backlog.article_id)
         if thread.deleted:
-            return [self.drop(comment)]
+            return [self.drop(comment, backlog.origin)]
         if backlog.task == "retract":
             return [CommentOutput(comment, None)]
         loaded = self._models.get(self._store, thread.id)
         if loaded is None or alignment.result_is_current(comment, loaded):
+            if loaded and not alignment.learnt_is_current(comment, loaded):
+                self._store.put(comment := with_examples(comment, loaded))
             return [self._output(comment, loaded, thread)]
         waited = comment.status == "article_missing"
         comment = self._aligned(comment, self._parent(comment), loaded, backlog.origin)
@@ -105,15 +109,16 @@ class Comments:
         assert loaded
         if (revised := with_examples(comment, loaded)) == comment:
             return []
-        thread = self._store.thread(walk.article_id)
-        output = self._keep(revised, loaded, thread)
-        return [] if thread.withdrawn else [output]
+        output = self._keep(revised, loaded, self._store.thread(walk.article_id))
+        return [output._replace(is_relearnt=True)] if isinstance(output, CommentOutput) else []
 
     def is_refit_next(self, article_id: str) -> bool:
         return self._store.thread(article_id).read + 1 in REFIT_AT
 
-    def drop(self, comment: StoredComment) -> CommentOutput:
+    def drop(self, comment: StoredComment, origin: Origin) -> CommentOutput:
         self._store.delete(StoredComment, comment.id)
+        if comment.correction and self._store.get(Examples, comment.article_id or ""):
+            self._learning.note_change(replace(comment, correction=None), origin)
         return CommentOutput(comment, None)
 
     def _aligned(

@@ -36,7 +36,7 @@ class Corrections:
         if comment.correction == change.correction:
             return Skipped("duplicate")
         self._store.put(comment := replace(comment, correction=change.correction))
-        self._learning.note_change(comment, origin)
+        self._learning.note_change(comment, origin, is_new=True)
         self._store.put(comment := with_examples(comment, loaded))
         if self._store.thread(change.article_id).withdrawn:
             return outputs.WITHHELD

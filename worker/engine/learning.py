@@ -11,12 +11,14 @@ from msgspec.structs import replace
 
 from producers.events import Origin
 from worker.engine import alignment
-from worker.engine.model_cache import LoadedArticle, ModelCache
+from worker.engine.model_cache import MOST_EXAMPLES, LoadedArticle, ModelCache, model_errors
 from worker.engine.unfinished import Unfinished
 from worker.state.store import Store
 from worker.state.values import Examples, Relearning, Result, StoredComment
 
-MOST_EXAMPLES = 256  # An article learns from its latest ones, which bounds the cost of a comment.
+# The earlier half stand in for examples that are undone. With the longest ids, a list of this many
+# still fits a Kafka record.
+_MOST_LISTED = 2 * MOST_EXAMPLES
 # Any example shifts every score a little. A smaller shift than this is not worth publishing.
 _NOTICEABLE = 0.1
 
@@ -27,21 +29,46 @@ class Learning:
     _models: ModelCache
     _unfinished: Unfinished
 
-    def note_change(self, comment: StoredComment, origin: Origin) -> None:
-        """Call this once a comment that is or was corrected has been stored or removed."""
+    def note_change(self, comment: StoredComment, origin: Origin, *, is_new: bool = False) -> None:
+        """Call this once a comment that is or was corrected has been stored or removed.
+
+        Only a new correction makes it the latest example.
+        """
         article_id = comment.article_id
         assert article_id
-        if examples := self._store.get(Examples, article_id):
-            ids = examples.comment_ids
-        else:  # Corrections from a release that kept no list begin to teach now.
-            ids = [each.id for each in self._store.comments(article_id) if each.correction]
-        ids = [id for id in ids if id != comment.id]
-        if comment.visible and comment.correction:
-            ids.append(comment.id)
-        self._store.put(Examples(article_id, ids[-MOST_EXAMPLES:]))
+        listed = self._store.get(Examples, article_id)
         if self._models.learns:
+            # Corrections that were made without learning, as in earlier releases, begin to teach.
+            ids = listed.comment_ids if listed else self._corrected(article_id)
+            if is_new or not comment.correction:
+                ids = [id for id in ids if id != comment.id]
+            if comment.correction and comment.id not in ids:
+                ids.append(comment.id)
+            self._store.put(Examples(article_id, ids[-_MOST_LISTED:]))
             self._models.reload_examples(self._store, article_id)
-            self._unfinished.begin_relearning(article_id, origin)
+        elif listed:  # Learning has been turned off, so the walk takes back what was learnt.
+            self._store.delete(Examples, article_id)
+        else:
+            return
+        self._unfinished.begin_relearning(article_id, origin)
+
+    def advance(self, walk: Relearning) -> StoredComment | None:
+        """Move the walk on to its next comment. Return None when it is over."""
+        if (loaded := self._models.get(self._store, walk.article_id)) is None:
+            return None
+        with model_errors:  # A failure here ends the walk, so it is not reported for each comment.
+            assert loaded.taught_model
+        comment = next(self._store.comments(walk.article_id, walk.after, 1), None)
+        if comment and comment.arrival is not None and comment.arrival <= walk.until:
+            walk.after = comment.arrival
+            return comment
+        if walk.again < 0:
+            return None
+        walk.after, walk.until, walk.again = -1, walk.again, -1
+        return self.advance(walk)
+
+    def _corrected(self, article_id: str) -> list[str]:
+        return [comment.id for comment in self._store.comments(article_id) if comment.correction]
 
 
 def with_examples(comment: StoredComment, loaded: LoadedArticle) -> StoredComment:
@@ -68,18 +95,9 @@ def _learnt(comment: StoredComment, loaded: LoadedArticle) -> Result | None:
 
 
 def _is_like(one: Result, other: Result | StoredComment) -> bool:
-    places = [(r.status, r.scope, r.sentences and r.sentences[0][0]) for r in (one, other)]
+    places = [
+        (r.status, r.scope, r.topics and r.topics[0][0], r.sentences and r.sentences[0][0])
+        for r in (one, other)
+    ]
     shift = abs(one.passage_confidence - other.passage_confidence)
     return places[0] == places[1] and shift < _NOTICEABLE
-
-
-def advance(store: Store, walk: Relearning) -> StoredComment | None:
-    """Move the walk on to its next comment. Return None when it is over."""
-    comment = next(store.comments(walk.article_id, walk.after, 1), None)
-    if comment and comment.arrival is not None and comment.arrival <= walk.until:
-        walk.after = comment.arrival
-        return comment
-    if walk.again < 0:
-        return None
-    walk.after, walk.until, walk.again = -1, walk.again, -1
-    return advance(store, walk)

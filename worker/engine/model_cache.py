@@ -15,6 +15,9 @@ from worker.state.store import Store
 from worker.state.values import Examples, StoredArticle, StoredComment, StoredModel
 
 SAMPLE = 1024  # a fit reads an article's first comments, up to this many
+# An article learns from the beginnings of its latest examples, which bounds the time and memory.
+MOST_EXAMPLES = 256
+_EXAMPLE_CHARACTERS = 5000
 _BYTES_PER_SENTENCE = 300
 _EXAMPLE_BYTES_PER_CHARACTER = 20
 _METHODS_OWN = UserThresholds()
@@ -41,6 +44,7 @@ class LoadedArticle:
         text = sum(2 * len(sentence.text) + _BYTES_PER_SENTENCE for sentence in article.sentences)
         self._own_bytes = self.model.nbytes + text
         self.examples: dict[str, StoredComment] = {}
+        self._for_model: list[Example] = []
 
     @property
     def nbytes(self) -> int:
@@ -50,21 +54,29 @@ class LoadedArticle:
     def read_examples(self, store: Store) -> None:
         listed = store.get(Examples, self.article.id)
         comments = (store.get(StoredComment, id) for id in (listed.comment_ids if listed else ()))
-        self.examples = {
-            c.id: c for c in comments if c and c.correction and c.correction.fits(self.indexes)
-        }
-        vars(self).pop("taught_model", None)
+        usable = [
+            (c, c.correction)
+            for c in comments
+            if c and c.visible and c.correction and c.correction.fits(self.indexes)
+        ][-MOST_EXAMPLES:]
+        self.examples = {comment.id: comment for comment, _ in usable}
+        for_model = [
+            Example(
+                comment.text[:_EXAMPLE_CHARACTERS],
+                correction.scope,
+                None if correction.sentence is None else self.indexes[correction.sentence],
+            )
+            # They are sorted, so that the order of correcting has no say.
+            for comment, correction in sorted(usable, key=lambda pair: pair[0].id)
+        ]
+        if for_model != self._for_model:
+            self._for_model = for_model
+            vars(self).pop("taught_model", None)
 
     @cached_property
     def taught_model(self) -> Model:
         """It is made when it is needed and never stored, so no stored model has examples' words."""
-        examples = []
-        for _, comment in sorted(self.examples.items()):  # The order of correcting has no say.
-            correction = comment.correction
-            assert correction
-            index = None if correction.sentence is None else self.indexes[correction.sentence]
-            examples.append(Example(comment.text, correction.scope, index))
-        return self.model.learn(examples)
+        return self.model.learn(self._for_model) if self._for_model else self.model
 
 
 class ModelCache:

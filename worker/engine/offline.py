@@ -24,7 +24,7 @@ def process_all(processor: Processor, events: Iterable[Parsed]) -> Iterator[Outp
 def make_way(processor: Processor, event: Parsed) -> Iterator[Output]:
     """Finish any relearning that the event may not pass."""
     while isinstance(event, Event) and processor.must_wait(event, event.article_id):
-        yield from processor.resume()
+        yield from processor.resume(event.article_id)
 
 
 def process_one(processor: Processor, event: Parsed) -> Iterator[Output]:
@@ -38,10 +38,11 @@ def align_live(
     articles: Iterable[Parsed],
     comments: Iterable[Parsed],
     models: ModelCache,
+    corrections: Iterable[Parsed] = (),
     *,
     at_once: bool = False,
 ) -> Iterator[Output]:
-    """What the worker would publish, given all the articles and then the comments.
+    """What the worker would publish, given all the articles, the comments and the corrections.
 
     With `at_once`, each comment is answered before the next is read. Otherwise they are read,
     looked up, processed and given out a chunk at a time, which keeps the CPU's caches warm.
@@ -52,10 +53,14 @@ def align_live(
         for chunk in _chunks(iter(comments), 1 if at_once else PREFETCH):
             processor.prefetch(chunk)
             yield from list(process_all(processor, chunk))
+        yield from process_all(processor, corrections)
 
 
 def align_with_hindsight(
-    articles: Iterable[Parsed], comments: Iterable[Parsed], models: ModelCache
+    articles: Iterable[Parsed],
+    comments: Iterable[Parsed],
+    models: ModelCache,
+    corrections: Iterable[Parsed] = (),
 ) -> Iterator[Output]:
     """Fit each article on all its comments before any is aligned, as the papers do."""
     with closing(Store()) as store:
@@ -67,6 +72,7 @@ def align_with_hindsight(
             else:
                 yield output
         yield from process_all(processor, articles)
+        yield from process_all(processor, corrections)
         for article_id in awaited:
             for comment in store.comments(article_id):
                 if comment.status == "article_missing" and not store.thread(article_id).withdrawn:

@@ -19,9 +19,12 @@ from worker.state.values import StoredArticle, StoredComment
 class CommentOutput(NamedTuple):
     comment: StoredComment
     record: AlignmentRecord | None  # None retracts the comment's result
+    is_relearnt: bool = False  # Only a change to the article's examples has caused it.
 
     @property
     def outcome(self) -> str:
+        if self.is_relearnt:
+            return "relearnt"
         return self.comment.status if self.record else "removed"
 
     @property
@@ -58,14 +61,15 @@ def comment_output(
     sentences, is_moved = [], alignment.is_moved(comment)
     if loaded:
         comment = alignment.as_published(comment, loaded)
-        for sentence_id, score in comment.sentences:
-            index = loaded.indexes[sentence_id]
-            topic = loaded.article.sentences[index].topic
+        for rank, (sentence_id, score) in enumerate(comment.sentences):
+            topic = loaded.article.sentences[index := loaded.indexes[sentence_id]].topic
+            if comment.article_version:
+                index = comment.indexes[rank]
             sentences.append(results.ScoredSentence(sentence_id, index, topic, score))
     fields = dict(zip(_COPIED, _read_copied(comment), strict=True))
     fields.update(
         comment_id=comment.id,
-        article_version=loaded.article.version if loaded else None,
+        article_version=(comment.article_version or loaded.article.version) if loaded else None,
         topics=[results.ScoredTopic(*topic) for topic in comment.topics],
         sentences=sentences,
         model=model,

@@ -11,16 +11,16 @@ from producers.events import (
     Comment,
     CommentCorrection,
     CommentRemoval,
-    EditorChange,
     Event,
     Expiry,
     TopicCorrection,
 )
 from producers.outcomes import DeadLetter
-from worker.engine import alignment, expiry, learning, replies
+from worker.engine import alignment, expiry, replies
 from worker.engine.articles import Articles
 from worker.engine.comments import Comments
 from worker.engine.corrections import Corrections
+from worker.engine.learning import Learning
 from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import Output
 from worker.engine.unfinished import Unfinished
@@ -49,13 +49,13 @@ class Processor:
         self._models = models
         self._unfinished = Unfinished(store)
         self._articles = Articles(store, models, self._unfinished, hindsight)
-        examples = learning.Learning(store, models, self._unfinished)
-        self._comments = Comments(store, models, self._unfinished, examples, hindsight)
-        self._corrections = Corrections(store, models, examples)
+        self._learning = Learning(store, models, self._unfinished)
+        self._comments = Comments(store, models, self._unfinished, self._learning, hindsight)
+        self._corrections = Corrections(store, models, self._learning)
 
     @property
     def busy(self) -> bool:
-        return bool(self._unfinished.stacks)
+        return bool(self._unfinished.stacks or self._unfinished.relearning)
 
     @property
     def is_expiring(self) -> bool:
@@ -64,20 +64,28 @@ class Processor:
     @property
     def is_only_relearning(self) -> bool:
         """Whether all the unfinished work, if any, is of the kind that most events may pass."""
-        return all(isinstance(stack[-1], Relearning) for stack in self._unfinished.stacks.values())
+        return not self._unfinished.stacks
+
+    def is_blocked(self, article_id: str | None) -> bool:
+        """Tell whether the article has unfinished work that none of its events may pass."""
+        return article_id is not None and article_id in self._unfinished.stacks
 
     def must_wait(self, event: Event, article_id: str | None) -> bool:
         """Tell whether the event's results would depend on how far the article's work has come.
 
         Relearning gives the same results whenever it is done, as long as the model stays the same.
+        So an event waits for it only if it may cause a fit, or publishes the whole thread again.
         """
-        if not (article_id and (stack := self._unfinished.stacks.get(article_id))):
-            return False
-        if not isinstance(stack[-1], Relearning):
+        if self.is_blocked(article_id):
             return True
-        if isinstance(event.change, Comment):
-            return self._comments.is_refit_next(article_id)
-        return not isinstance(event.change, CommentRemoval | EditorChange)
+        if article_id not in self._unfinished.relearning:
+            return False
+        match change := event.change:
+            case Comment():
+                return self._comments.is_refit_next(change.article_id)
+            case ArticleWithdrawal():
+                return change.unhidden
+        return isinstance(change, Article)
 
     def prefetch(self, events: Iterable[object]) -> None:
         """Look up the comments of up to `PREFETCH` coming events at once. It only saves time."""
@@ -94,9 +102,9 @@ class Processor:
         except RejectedError as error:
             return [DeadLetter(event.origin, error.reason, error.detail)]
 
-    def resume(self) -> list[Output]:
-        """Take one more step of the work that events have begun."""
-        work = self._unfinished.next()
+    def resume(self, awaited: str | None = None) -> list[Output]:
+        """Take one more step of the work. `awaited` is an article whose event is waiting."""
+        work = self._unfinished.next(awaited)
         if not isinstance(work, PendingExpiry):
             return self._walk(work)
         if output := expiry.forget_one(self._store, self._models, work.expiry):
@@ -140,15 +148,17 @@ class Processor:
             return self._atomically(walk.article_id, self._comments.follow_parent, comment, walk)
         except RejectedError as error:
             letter = DeadLetter(walk.origin, error.reason, f"comment {comment.id}: {error.detail}")
+            if not isinstance(walk, Backlog):
+                return [letter]
             # After a change to its article, its result is untrue. Dropped, it can be sent again.
-            return [self._comments.drop(comment), letter] if isinstance(walk, Backlog) else [letter]
+            return [self._comments.drop(comment, walk.origin), letter]
 
     def _advance(self, walk: Backlog | Relearning | ReplyWalk) -> StoredComment | None:
         """The next comment that needs work, if this step comes to one."""
         if isinstance(walk, ReplyWalk):
             comment, is_due = replies.advance(self._store, walk), True
         elif isinstance(walk, Relearning):
-            comment, is_due = learning.advance(self._store, walk), True
+            comment, is_due = self._learning.advance(walk), True
         else:
             comment, is_due = self._advance_backlog(walk)
         if comment:
@@ -164,7 +174,11 @@ class Processor:
         for comment in self._store.comments(backlog.article_id, backlog.after, _STRIDE):
             assert comment.arrival is not None
             backlog.after = comment.arrival
-            if not (loaded and alignment.result_is_current(comment, loaded)):
+            if not (
+                loaded
+                and alignment.result_is_current(comment, loaded)
+                and alignment.learnt_is_current(comment, loaded)
+            ):
                 return comment, True
         return comment, False
 

@@ -2,7 +2,8 @@
 
 That article's own events are deferred, in the store, and come back in order when its work is done.
 Each article thus sees its events in the order of the log, and its results are those of a processor
-that finishes all work before it takes the next event.
+that finishes all work before it takes the next event. Most events may pass relearning, so a result
+that relearning would soon replace may never be published.
 """
 
 from collections import deque
@@ -42,6 +43,11 @@ class Scheduler:
     def busy(self) -> bool:
         return self._processor.busy or bool(self._queues)
 
+    @property
+    def is_deferring(self) -> bool:
+        """Whether there is any work but relearning that nothing waits for."""
+        return bool(self._queues) or not self._processor.is_only_relearning
+
     def prefetch(self, events: Iterable[object]) -> None:
         self._processor.prefetch(events)
 
@@ -64,12 +70,16 @@ class Scheduler:
 
     def resume(self) -> list[Output]:
         """Process a deferred event whose turn has come, or else take a step of unfinished work."""
+        outputs: list[Output] = []
         for article_id, queue in self._queues.items():
+            if self._processor.is_blocked(article_id):
+                continue
             deferred = self._store.get(DeferredEvent, queue.ids[0])
             assert deferred
             if not self._processor.must_wait(deferred.event, article_id):
-                return self._process(self._release(deferred))
-        return self._processor.resume()
+                return outputs + self._process(self._release(deferred))
+            outputs += self._processor.resume(article_id)
+        return outputs + self._processor.resume() if self._processor.busy else outputs
 
     def take_comment_times(self) -> list[int]:
         """The input timestamps of the comments processed since the last call."""

@@ -23,8 +23,10 @@ class Tally:
         self._outcomes[output.outcome] += 1
         if isinstance(output, DeadLetter):
             self._dead_letters.append(output)
-        elif isinstance(output, CommentOutput) and (record := output.record) and record.scope:
-            self._passage_confidences[record.scope].append(record.passage_confidence)
+        elif isinstance(output, CommentOutput) and not output.is_relearnt:
+            record = output.record
+            if record and record.scope:
+                self._passage_confidences[record.scope].append(record.passage_confidence)
 
     def report(self) -> None:
         for outcome, count in self._outcomes.items():

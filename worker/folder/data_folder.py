@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -20,11 +21,11 @@ from worker.engine.outputs import ArticleOutput, CommentOutput, Output
 from worker.engine.processor import Processor
 from worker.folder.database import FILE_NAME, Database, is_set_up
 from worker.state.store import is_damage, verify
-from worker.state.values import Relearning
 
 log = logging.getLogger(__name__)
 
 _LOADED_AT_ONCE = 1000  # records to a transaction
+_LOADING_SECONDS = 1.0  # of relearning to a transaction
 
 
 class WriteError(FatalError):
@@ -63,17 +64,21 @@ class DataFolder:
                 written.outputs.extend([own, *others])
         return written
 
-    def relearn(self, steps: int) -> Written:
-        """Apply articles' examples to at most this many comments, in one transaction."""
+    def relearn(self, seconds: float, awaited: str | None = None) -> Written:
+        """Apply examples for about this long, in one transaction. `awaited` goes first."""
+        deadline = time.monotonic() + seconds
         with self._transaction() as (processor, written):
-            for _ in range(steps):
-                if processor.busy:
-                    written.outputs.extend(processor.resume())
+            while processor.busy and time.monotonic() < deadline:
+                written.outputs.extend(processor.resume(awaited))
         return written
 
     @property
     def is_relearning(self) -> bool:
-        return any(self.database.every(Relearning))
+        return self._processor.busy
+
+    def must_wait(self, event: Event) -> bool:
+        """Tell whether `write` would have to finish the relearning of the event's article first."""
+        return self._processor.must_wait(event, event.article_id)
 
     def load(self, events: Iterable[Parsed]) -> Iterator[Output]:
         """Write any number of events. Each output is given once it is stored."""
@@ -82,7 +87,7 @@ class DataFolder:
             yield from self.write(chunk).outputs
             self.scrub()
         while self.is_relearning:
-            yield from self.relearn(_LOADED_AT_ONCE).outputs
+            yield from self.relearn(_LOADING_SECONDS).outputs
             self.scrub()
 
     def scrub(self) -> None:
@@ -98,16 +103,23 @@ class DataFolder:
             self.database.roll_back()
             self.scrub()
 
+    @cached_property
+    def _processor(self) -> Processor:
+        """It holds the unfinished work, so a failed transaction discards it."""
+        with explained(self.file.parent):
+            return Processor(self.database, self.models)
+
     @contextmanager
     def _transaction(self) -> Iterator[tuple[Processor, Written]]:
         try:
             with explained(self.file.parent):
-                yield Processor(self.database, self.models), (written := Written([], []))
+                yield self._processor, (written := Written([], []))
                 for output in written.outputs:
                     if isinstance(output, ArticleOutput | CommentOutput):
                         self.database.publish(output)
                 self.database.commit()
         except BaseException:
+            vars(self).pop("_processor", None)
             self.database.roll_back()
             self.models.clear()
             raise

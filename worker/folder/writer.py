@@ -13,7 +13,7 @@ from typing import NamedTuple
 from models.methods import warm_up
 from producers import limits
 from producers.errors import FatalError
-from producers.events import Comment, Event
+from producers.events import Comment, CommentRemoval, Event
 from producers.outcomes import DeadLetter, Posted, Skipped
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
 from worker.engine.tally import Tally, report_models
@@ -25,7 +25,7 @@ from worker.results import Answer, Result
 log = logging.getLogger(__name__)
 
 MAINTENANCE_SECONDS = 2.0
-_STEPS = 100  # of relearning in one transaction, which keeps a request waiting for about 50 ms
+_RELEARNING_SECONDS = 0.025  # in one transaction, which a request may have to wait for
 
 
 class _Request(NamedTuple):
@@ -47,6 +47,7 @@ class FolderWriter:
         self._folder = folder
         self._show = show
         self._waiting: SimpleQueue[_Request] = SimpleQueue()
+        self._deferred: list[_Request] = []
 
     def write(self, records: Sequence[Posted]) -> list[Answer]:
         self._waiting.put(request := _Request(records, Future(), time.monotonic()))
@@ -68,10 +69,12 @@ class FolderWriter:
             while (seconds := deadline - time.monotonic()) > 0:
                 # After a failure, relearning is tried again only once in each period.
                 is_due = self._folder.is_relearning and (self.connected or is_first)
-                if requests := self._take(0 if is_due else seconds):
+                requests = self._take(0 if is_due or self._deferred else seconds)
+                requests, awaited = self._defer([*self._deferred, *requests])
+                if requests:
                     self._answer(requests)
                 if is_due:
-                    self._answer([])
+                    self._answer([], awaited)
                 is_first = False
 
     def _take(self, seconds: float) -> list[_Request]:
@@ -82,11 +85,40 @@ class FolderWriter:
                 requests.append(self._waiting.get_nowait())
         return requests
 
-    def _answer(self, requests: list[_Request]) -> None:
+    def _defer(self, requests: list[_Request]) -> tuple[list[_Request], str | None]:
+        """Keep back the requests that wait for relearning, since they would stall other articles.
+
+        Return the others, and the first article that is waited for. Only comments may pass a
+        deferred request of their article, as corrections could prolong its wait for ever.
+        """
+        ready, awaited, self._deferred = [], list[str | None](), []
+        for request in requests:
+            events = (r.parsed for r in request.records if isinstance(r.parsed, Event))
+            articles = [
+                event.article_id
+                for event in events
+                if self._folder.must_wait(event)
+                or (
+                    event.article_id in awaited
+                    and not isinstance(event.change, Comment | CommentRemoval)
+                )
+            ]
+            # After a failure none is kept, so that each learns at once if it cannot be stored.
+            if articles and self.connected:
+                awaited += articles
+                self._deferred.append(request)
+            else:
+                ready.append(request)
+        return ready, next(iter(awaited), None)
+
+    def _answer(self, requests: list[_Request], awaited: str | None = None) -> None:
         """Store the requests' records. With no request, do a little relearning instead."""
         events = (record.parsed for request in requests for record in request.records)
         try:
-            written = self._folder.write(events) if requests else self._folder.relearn(_STEPS)
+            if requests:
+                written = self._folder.write(events)
+            else:
+                written = self._folder.relearn(_RELEARNING_SECONDS, awaited)
         except WriteError as error:
             log.error("%s", error)
             self.connected = False
@@ -98,8 +130,9 @@ class FolderWriter:
         changes = [
             output for output in outputs if isinstance(output, ArticleOutput | CommentOutput)
         ]
-        if changes:
+        if changes or not requests:  # Relearning always writes, even if it publishes nothing.
             self.connected = True
+        if changes:
             self._publish(change.result for change in changes)
         if any(change.record is None for change in changes):
             self._folder.scrub()

@@ -47,7 +47,7 @@ last_turn = Gauge("newsalign_last_turn_timestamp_seconds", "When the loop last c
 OUTCOMES = (
     "aligned", "off_topic", "empty", "article_missing", "removed", "article", "article_removed",
     "dead_letter", "duplicate", "stale", "ignored", "marked", "unpublished", "tombstone",
-    "text_unchanged", "past_the_end", "withheld",
+    "text_unchanged", "past_the_end", "withheld", "relearnt",
 )  # fmt: skip
 REASONS = (
     "invalid_json", "missing_field", "invalid_field", "empty_article", "too_large", "tombstone",

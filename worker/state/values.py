@@ -14,7 +14,6 @@ from producers.events import ArticleDeletion, Correction, EditorChange, Event, E
 
 Status = Literal["aligned", "off_topic", "empty", "article_missing", "hidden", "deleted"]
 Task = Literal["update", "retract", "republish"]
-LAST_ARRIVAL = 2**63 - 1
 
 
 class Provenance(msgspec.Struct, array_like=True, frozen=True):
@@ -104,6 +103,9 @@ class Result(msgspec.Struct, array_like=True):
     sentences: list[tuple[int, float]]
     via: str
     passage_confidence: float
+    # With these, a result that comes back is published as the very record that it was before.
+    article_version: int
+    indexes: list[int]  # of its sentences in that version
 
 
 class StoredComment(Stored):
@@ -130,6 +132,8 @@ class StoredComment(Stored):
     extra: dict[str, str] = {}
     correction: Correction | None = None  # the fields above stay the model's
     learnt: Result | None = None  # its result, if the article's examples make that different
+    article_version: int = 0  # It is 0 in a result from a release that did not store it.
+    indexes: list[int] = []
 
     @property
     def visible(self) -> bool:
@@ -137,7 +141,7 @@ class StoredComment(Stored):
 
 
 class Examples(Stored):
-    """The corrected comments that an article learns from, the latest last."""
+    """An article's corrected comments, hidden ones included, with the latest correction last."""
 
     PREFIX = b"examples/"
 
@@ -181,8 +185,8 @@ class Relearning(Stored):
 
     article_id: str
     origin: Origin  # of the event that began it
+    until: int  # Comments that arrived after this one have met the present examples already.
     after: int = -1  # the arrival of the last comment done
-    until: int = LAST_ARRIVAL
     again: int = -1  # The comments up to this arrival were done before the examples last changed.
 
 

@@ -67,10 +67,10 @@ def test_it_lapses_with_its_sentence(scene):
     assert scene.outcomes(move(None)) == ["duplicate"]
 
 
-def test_it_changes_no_other_result_but_that_of_a_later_reply(scene):
-    plain = Scene()
+def test_without_learning_it_changes_no_other_result_but_that_of_a_later_reply():
+    plain, scene = Scene(), Scene(learns=False)
     plain.send(article(), comment())
-    scene.send(comment(), move("passage", DEPOT))
+    scene.send(article(), comment(), move("passage", DEPOT))
     others = [comment(str(n), f"The library, {n} times!") for n in range(20)]
     assert scene.send(*others) == plain.send(*others)
     reply = scene.record(comment("reply", "Well said!", parent_id="c"))
