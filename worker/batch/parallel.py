@@ -29,7 +29,7 @@ def align_in_parallel(
 ) -> Iterator[Output]:
     """What `align_live` gives, in the same order."""
     events = chain(articles, comments)
-    settings = models.method, models.max_bytes, models.thresholds
+    settings = models.method, models.max_bytes, models.thresholds, models.learns
     context = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
         pools = [ProcessPoolExecutor(1, context, _start, settings) for _ in range(jobs)]
@@ -69,10 +69,10 @@ def _weight(outputs: list[Output]) -> tuple[bool, bool]:
     return not isinstance(outputs[0], Skipped), outputs != [Skipped("marked")]
 
 
-def _start(method: Method, max_bytes: int, thresholds: UserThresholds) -> None:
+def _start(method: Method, max_bytes: int, thresholds: UserThresholds, learns: bool) -> None:
     global _processor
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports it
-    _processor = Processor(Store(), ModelCache(method, max_bytes, thresholds))
+    _processor = Processor(Store(), ModelCache(method, max_bytes, thresholds, learns))
 
 
 def _process(events: _Chunk) -> list[list[Output]]:

@@ -83,6 +83,8 @@ def replay(
     settings = f"{models.method.name} {models.thresholds.min_confidence} {input_format.summary()}"
     if (least := models.thresholds.min_passage_confidence) is not None:
         settings += f" {least}"
+    if not models.learns:
+        settings += " no-learning"
     request = replay_plan.Request(start, end, names.articles, names.comments, settings)
 
     with open_scanner(cluster) as scanner:

@@ -67,6 +67,11 @@ def _model_settings(weights: Decorator) -> tuple[Decorator, ...]:
         *_thresholds,
         weights,
         *_encoder,
+        setting(
+            "--no-learning",
+            is_flag=True,
+            help="Do not let a corrected comment teach its article's other comments.",
+        ),
         setting("--cache-mb", type=click.IntRange(1), default=64, help="Memory for fitted models."),
     )
 
@@ -75,13 +80,15 @@ def _models(
     method: str,
     min_confidence: float | None,
     min_passage_confidence: float | None,
+    no_learning: bool,
     cache_mb: int,
     **rest: Any,
 ) -> "ModelCache":
     from worker.engine.model_cache import ModelCache
 
     thresholds = UserThresholds(min_confidence, min_passage_confidence)
-    return ModelCache(load_method(method, _options(**rest)), cache_mb * 2**20, thresholds)
+    loaded = load_method(method, _options(**rest))
+    return ModelCache(loaded, cache_mb * 2**20, thresholds, learns=not no_learning)
 
 
 model_options = bundle("models", *_model_settings(_weights(type=FILE)))(_models)

@@ -23,13 +23,17 @@ GroupSettings = dict[str, str]  # The keys are the names that an error message s
 def group_settings(
     names: TopicNames, models: ModelCache, input_format: InputFormat, retention: Retention
 ) -> GroupSettings:
-    """List the user's settings that shape results. Versions are omitted, so upgrades can roll."""
+    """List the user's settings that shape results. Versions are omitted, so upgrades can roll.
+
+    A setting that another worker's release lacks is not compared.
+    """
     settings = {
         "--articles-topic": names.articles,
         "--comments-topic": names.comments,
         "the method and weights": re.sub(r"/\d+", "", models.method.name),
         "--min-confidence": models.thresholds.min_confidence,
         "--min-passage-confidence": models.thresholds.min_passage_confidence,
+        "--no-learning": None if models.learns else "set",
         "--article-retention-days": retention.article_days,
         "--waiting-retention-days": retention.waiting_days,
         "the input settings' checksum": f"{crc32(input_format.summary().encode()):08x}",

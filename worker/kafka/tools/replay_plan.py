@@ -1,5 +1,6 @@
 """What a replay is to do. The plan is kept in APP.replay, so that any machine can resume it."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
@@ -30,6 +31,10 @@ class Request(msgspec.Struct, frozen=True):
     articles_topic: str
     comments_topic: str
     settings: str  # This summarises every other setting that shapes the results.
+
+    def without_version(self) -> "Request":
+        """Leave out the method's version, so that a replay can be resumed after an upgrade."""
+        return msgspec.structs.replace(self, settings=re.sub(r"^(\w+)/\d+", r"\1", self.settings))
 
     def publishes(self, output: Output) -> bool:
         """Publish everything except the results of comments created outside the range."""
@@ -69,7 +74,7 @@ def find_plan(scanner: Scanner, names: TopicNames, request: Request) -> Plan | N
     stored = scanner.read(scanner.retained(topic, "--app-id")) if topic in existing else iter(())
     if record := next(stored, None):
         plan = msgspec.json.decode(record.value, type=Plan)
-        if plan.request != request:
+        if plan.request.without_version() != request.without_version():
             raise FatalError(
                 f"{names.app_id} is a replay {describe_range(plan.request)}, with other times, "
                 "topics or settings than these. Give the same to resume it, or another --app-id."
