@@ -2,12 +2,19 @@
 
 from collections import Counter
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from worker.commands.options.inputs import INPUT, data_option, encoding_option, mapping_options
+from worker.commands.options.inputs import (
+    INPUT,
+    corrections_option,
+    data_option,
+    encoding_option,
+    mapping_options,
+)
 from worker.commands.options.model import model_options
 from worker.commands.options.settings import settings_file
 
@@ -20,6 +27,7 @@ if TYPE_CHECKING:
 @click.argument("first", metavar="[ARTICLES]", type=INPUT)
 @click.argument("comments", metavar="COMMENTS", type=INPUT, required=False)
 @data_option(required=True, help="The data folder, which is made if need be.")
+@corrections_option
 @mapping_options
 @encoding_option
 @model_options
@@ -28,6 +36,7 @@ def load(
     first: Path,
     comments: Path | None,
     data: Path,
+    corrections: Path | None,
     input_format: "InputFormat",
     encoding: str,
     models: "ModelCache",
@@ -37,6 +46,7 @@ def load(
     It reads the files that `align` does. A file that is given alone holds comments, unless it is a
     WordPress export. If it is interrupted, run it again.
     """
+    from producers.files.corrections import open_corrections
     from producers.files.inputs import open_files
     from worker.commands.progress import count_outcome, exit_with_summary, progress_bars
     from worker.folder.data_folder import DataFolder
@@ -45,9 +55,10 @@ def load(
     with (
         progress_bars() as bars,
         open_files(first, comments, input_format, encoding, bars, may_be_comments=True) as files,
+        open_corrections(corrections, bars) as examples,
         closing(DataFolder(data, models)) as folder,
     ):
-        for output in folder.load(event for file in files for event in file.events()):
+        for output in folder.load(chain(*(file.events() for file in files), examples)):
             count_outcome(outcomes, output)
 
     exit_with_summary(outcomes)
