@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import fields
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from models.arguments import check_method, wrong_type
 from models.interface import UserThresholds
@@ -13,6 +13,7 @@ from models.methods import DEFAULT_METHOD, load_method
 from models.methods.default import Default, DefaultModel
 from models.placement import place
 from models.ranking.explanation import score_shares, shared_words
+from producers import limits
 from producers.events import Article, Comment, Event
 from producers.outcomes import DeadLetter
 from worker.engine import offline
@@ -32,9 +33,9 @@ from worker.library.values import (
     SentenceMatch,
     TopicMatch,
 )
-from worker.results import AlignmentRecord, TopicsRecord
+from worker.results import AlignmentRecord, ScoredSentence, TopicsRecord
 from worker.state.store import Store
-from worker.state.values import StoredModel
+from worker.state.values import Examples, StoredModel
 
 _CACHE_BYTES = 64 * 2**20
 
@@ -43,6 +44,7 @@ def align(
     articles: GivenArticle | Iterable[GivenRecord],
     comments: GivenComments,
     *,
+    examples: Iterable[GivenRecord] = (),
     language: str | None = None,
     method: str = DEFAULT_METHOD,
     weights: FilePath | None = None,
@@ -55,18 +57,23 @@ def align(
     `articles` is one article, as text, HTML, a list of sentences or a record, or else a list of
     records. `comments` is a list of strings or records. An article's model is refitted as its
     comments come in, or with `hindsight` is fitted on them all first.
+
+    `examples` gives the true places of some of the comments, and the others learn from them. Each
+    has a `comment_id`, a `scope` and, for a passage, the id of a `sentence`.
     """
     settings.check_flags(hindsight=hindsight)
     models = _models(method, weights, min_confidence, min_passage_confidence)
     stories, replies = inputs.read_discussions("articles", articles, comments, language)
     run = offline.align_with_hindsight if hindsight else offline.align_live
-    return _last_results(replies, run(stories, replies, models))
+    corrections = inputs.read_examples(examples, replies)
+    return _last_results(replies, run(stories, replies, models, corrections))
 
 
 def fit(
     article: GivenArticle,
     comments: GivenComments = (),
     *,
+    examples: Iterable[GivenRecord] = (),
     language: str | None = None,
     method: str = DEFAULT_METHOD,
     weights: FilePath | None = None,
@@ -76,17 +83,19 @@ def fit(
     """Fit a model to one article, and to any comments that it already has.
 
     `article` is text, HTML, a list of sentences or a record. `comments` is a list of strings or
-    records.
+    records. `examples` gives the true places of some of those comments, as in `align`.
     """
     models = _models(method, weights, min_confidence, min_passage_confidence)
     stories, replies = inputs.read_discussions("article", article, comments, language)
     if len(stories) != 1 or not isinstance(story := stories[0].change, Article):
         raise ValueError("`article` must be one article, which is not withdrawn or deleted")
     _check_article(replies, story.id)
+    corrections = inputs.read_examples(examples, replies)
     with closing(Store()) as store:
         processor = Processor(store, models, hindsight=True)
         list(_checked(offline.process_all(processor, replies)))
-        list(_checked(processor.process(stories[0])))  # which fits, and aligns nothing yet
+        for event in [*stories, *corrections]:  # These fit the model, and align nothing yet.
+            list(_checked(processor.process(event)))
         loaded, stored = models.get(store, story.id), store.get(StoredModel, story.id)
     assert loaded
     assert stored
@@ -101,6 +110,10 @@ class Model:
 
     def __init__(self, models: ModelCache, loaded: LoadedArticle, stored: StoredModel) -> None:
         self._models, self._loaded, self._stored = models, loaded, stored
+        # These ids are longer than a caller's can be, so no comment is taken for an example.
+        prefix = "-" * limits.ID_BYTES
+        self._examples = [replace(c, id=prefix + c.id) for c in loaded.examples.values()]
+        models.clear()
         self._published = article_output(loaded.article)
         record = self._published.record
         assert record
@@ -126,8 +139,9 @@ class Model:
         events = inputs.read_comments(comments, self.article_id)
         _check_article(events, self.article_id)
         with closing(Store()) as store:
-            store.put(self._loaded.article)
-            store.put(self._stored)
+            listed = Examples(self.article_id, [example.id for example in self._examples])
+            for value in (self._loaded.article, self._stored, listed, *self._examples):
+                store.put(value)
             outputs = offline.process_all(Processor(store, self._models, hindsight=True), events)
             return _last_results(events, [self._published, *outputs])
 
@@ -136,7 +150,7 @@ class Model:
         if not isinstance(comment, str):
             raise wrong_type("comment", "a string", comment)
         (result,) = self.align([comment])
-        method, model = self._loaded.method, self._loaded.model
+        method, model = self._loaded.method, self._loaded.taught_model
         ranked = place(model, result.text, None, UserThresholds(0).over(method.thresholds))
         if not ranked.match.sentences:
             raise ValueError("`comment` has no words, so there is nothing to explain")
@@ -213,13 +227,18 @@ def _with_texts(record: AlignmentRecord, article: TopicsRecord | None) -> Aligne
         labels = {topic.id: topic.label for topic in article.topics}
         topics = tuple(TopicMatch(t.id, labels[t.id], t.score) for t in record.topics)
         sentences = tuple(
-            SentenceMatch(s.id, s.topic, article.sentences[s.index].text, s.score)
-            for s in record.sentences
+            SentenceMatch(s.id, s.topic, _text_of(s, article), s.score) for s in record.sentences
         )
     values: dict[str, Any] = asdict(record) | {
         "topic": topics[0].label if topics else None,
         "sentence": sentences[0].text if sentences else None,
         "topics": topics,
         "sentences": sentences,
+        "moved": record.moved is True,
     }
     return AlignedComment(*(values[field.name] for field in fields(AlignedComment)))
+
+
+def _text_of(named: ScoredSentence, article: TopicsRecord) -> str:
+    """The result may be of an earlier version of the article, so its index is no guide."""
+    return next(sentence.text for sentence in article.sentences if sentence.id == named.id)

@@ -7,9 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from models.arguments import as_list, check_language, wrong_type
-from producers.events import Event, Origin, Record
+from producers.errors import RejectedError
+from producers.events import Comment, Event, Origin, Record
 from producers.outcomes import DeadLetter
 from producers.parsing import mapping
+from producers.parsing.corrections import parse_correction
+from producers.parsing.parser import required_id
 
 GivenRecord: TypeAlias = Mapping[str, Any]
 GivenArticle: TypeAlias = str | Iterable[str] | GivenRecord
@@ -40,6 +43,25 @@ def read_comments(comments: object, article_id: str | None) -> list[Event]:
         for record in _comment_records(comments)
     ]
     return _parse("comments", records, _FORMAT.comments)
+
+
+def read_examples(examples: object, comments: list[Event]) -> list[Event]:
+    """An example that names no article is about its comment's."""
+    articles = {e.change.id: e.article_id for e in comments if isinstance(e.change, Comment)}
+    events = []
+    for position, given in enumerate(as_list("examples", examples, Mapping, "a dictionary")):
+        origin = Origin("examples", None, position)
+        # A null `scope` undoes a correction, so it is not the same as none at all.
+        record = dict.fromkeys(given.keys() & {"scope"}) | _record(given)
+        if isinstance(sentence := record.get("sentence"), float) and sentence.is_integer():
+            record["sentence"] = int(sentence)  # A table's integers become floats beside a gap.
+        try:
+            if (id := required_id(record, "comment_id")) not in articles:
+                raise RejectedError("invalid_field", "`comment_id` names none of the comments")
+            events.append(Event(parse_correction({"article_id": articles[id]} | record), origin))
+        except RejectedError as error:
+            raise rejection(DeadLetter(origin, error.reason, error.detail)) from None
+    return events
 
 
 def rejection(letter: DeadLetter) -> ValueError:

@@ -61,6 +61,7 @@ class AlignedComment:
     sentences: tuple[SentenceMatch, ...]
     via: str
     model: str
+    moved: bool = False
 
 
 @dataclass(frozen=True)
