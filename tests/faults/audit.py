@@ -7,7 +7,7 @@ from contextlib import closing
 from kafka import KafkaConsumer, OffsetSpec, TopicPartition
 
 from models.methods import load_method
-from producers.events import Event
+from producers.events import CommentCorrection, Event
 from producers.outcomes import DeadLetter
 from tests.faults.workload import MOVED, NOT_JSON
 from tests.worker.kafka.local import wait_for
@@ -52,12 +52,24 @@ def audit(app, partitions, method, deadlines):
     counts = {"inputs": len(inputs), "events": len(log), "dead letters": len(letters)}
     counts["expiries"] = sum(not isinstance(event, Event) for _, event in log)
 
-    expected, state = _process_offline(app, log, partitions, method)
+    counts["corrections"] = sum(
+        isinstance(event, Event) and isinstance(event.change, CommentCorrection) for _, event in log
+    )
+
+    expected, relearnt, state = _process_offline(app, log, partitions, method)
     for topic in (names.alignments, names.topics):
         records, found = read_all(app, topic), defaultdict(list)
         for record in records:
             found[record.key].append(record.value)
         counts[topic.rpartition(".")[2]] = len(records)
+        if topic == names.alignments:
+            counts["relearnt"] = counts["passed over"] = 0
+            for key, places in relearnt.items():
+                values, wanted = found[key], expected[topic][key]
+                if omits_only_relearnt(values, wanted, places):
+                    counts["relearnt"] += len(places) - (len(wanted) - len(values))
+                    counts["passed over"] += len(wanted) - len(values)
+                    expected[topic][key] = values
         for key in filter(_has_moved, [*found]):  # two partitions write it, in either order
             if found[key][-1] is not None:
                 problems.append(f"{key} is still published")
@@ -71,6 +83,22 @@ def audit(app, partitions, method, deadlines):
     if any(MOVED.encode() in (value or b"") for value in found.values()):
         problems.append("the state holds the text of a deleted comment")
     return counts, problems
+
+
+def omits_only_relearnt(found, expected, relearnt):
+    """Tell whether one comment's records are the expected ones, less some that relearning gave.
+
+    `expected` comes of finishing all work after each event, and `relearnt` has the places in it of
+    the records that relearning gave. A walk that serves several corrections may pass over those,
+    but it must reach the same last record, and never repeat a record.
+    """
+    matched = {0}  # how many of `found` the expected records so far can account for
+    for place, value in enumerate(expected):
+        further = {n + 1 for n in matched if found[n : n + 1] == [value]}
+        if place in relearnt:
+            further = matched | {n for n in further if n > 1 and found[n - 2] != value}
+        matched = further
+    return len(found) in matched and found[-1:] == expected[-1:]
 
 
 def _has_moved(key):
@@ -118,6 +146,7 @@ def _check_expiry(log, deadlines):
 
 def _process_offline(app, log, partitions, method):
     names, outputs, state = app.names, defaultdict(lambda: defaultdict(list)), {}
+    relearnt = defaultdict(set)
     for number in range(partitions):
         with closing(Store(app.folder / f"offline-{number}.sqlite")) as store:
             scene = Scene(load_method(method), store=store)
@@ -125,6 +154,8 @@ def _process_offline(app, log, partitions, method):
                 match output:
                     case CommentOutput(comment, record):
                         where = outputs[names.alignments][comment.id.encode()]
+                        if output.is_relearnt:
+                            relearnt[comment.id.encode()].add(len(where))
                     case ArticleOutput(article_id, record):
                         where = outputs[names.topics][article_id.encode()]
                     case DeadLetter():
@@ -134,7 +165,7 @@ def _process_offline(app, log, partitions, method):
                         continue
                 where.append(record and to_json(record))
             state |= {(number, key): value for key, value in store.take_changes().items()}
-    return outputs, state
+    return outputs, relearnt, state
 
 
 def _compare(what, expected, found):

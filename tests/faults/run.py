@@ -20,6 +20,7 @@ import click
 from kafka import KafkaProducer
 
 from models.methods import DEFAULT_METHOD, METHODS, load_method, warm_up
+from producers.parsing.corrections import CORRECTION
 from tests.faults.audit import audit
 from tests.faults.harm import FAULTS, Fleet, Member
 from tests.faults.rigged import MUTATIONS
@@ -43,7 +44,7 @@ class Feed(threading.Thread):
         self.readable = {}  # when Kafka acknowledged each record, in ms
 
     def run(self):
-        servers = self.app.address.split(",")
+        servers, names = self.app.address.split(","), self.app.names
         with closing(KafkaProducer(bootstrap_servers=servers, linger_ms=50)) as producer:
             while (left := len(self.records) - len(self.futures)) or self.faults_left:
                 if not left:  # the faults are slower than foreseen, and need work to strike
@@ -54,10 +55,11 @@ class Feed(threading.Thread):
                     continue
                 seconds_left = self.faults_left * statistics.median(self._seconds)
                 share = math.ceil(left * 0.2 / max(seconds_left, 0.2))
-                for topic, key, record in self.records[len(self.futures) :][:share]:
+                for kind, key, record in self.records[len(self.futures) :][:share]:
                     value = json.dumps(record).encode() if isinstance(record, dict) else record
-                    topic = getattr(self.app.names, topic)
-                    self.futures.append(producer.send(topic, value, key.encode()))
+                    topic = names.articles if kind == "articles" else names.comments
+                    headers = [CORRECTION] if kind == "corrections" else []
+                    self.futures.append(producer.send(topic, value, key.encode(), headers))
                     self.futures[-1].add_callback(self._note)
                 time.sleep(0.2)
 

@@ -31,10 +31,13 @@ def sentences(rng, count=12):
 
 
 def workload(seed, comments, per_article=500):
-    """Yield ("articles" or "comments", key, record) until there have been that many comments."""
+    """Yield (kind, key, record) until there have been that many comments.
+
+    The kind is "articles", "comments" or "corrections".
+    """
     rng = random.Random(seed)
     texts = {f"a{n}": sentences(rng) for n in range(max(comments // per_article, 4))}
-    ids, published, sent, withdrawn = list(texts), [], [], []
+    ids, published, sent, withdrawn, corrected = list(texts), [], [], [], []
 
     def article(id):
         return "articles", id, {"id": id, "language": "en", "sentences": list(texts[id])}
@@ -87,6 +90,18 @@ def workload(seed, comments, per_article=500):
             yield "comments", about, comment | reply
             yield "comments", about, parent
 
+        if rng.random() < 4 / per_article:  # An editor corrects a few, and undoes one or two.
+            for each in [c for c in sent[-200:] if c["article_id"] == about][-rng.randint(1, 5) :]:
+                corrected.append({"comment_id": each["id"], "article_id": about})
+                scope = rng.choice(["passage", "passage", "story", "none"])
+                place = {"scope": scope, "sentence": rng.randrange(12)}
+                yield "corrections", about, corrected[-1] | place
+            for each in rng.choices(corrected[-8:], k=rng.randrange(3)):
+                if rng.random() < 0.7:
+                    yield "corrections", each["article_id"], each | {"scope": None}
+                else:
+                    how = rng.choice(["hidden", "deleted"])
+                    yield "comments", each["article_id"], {"id": each["comment_id"], how: True}
         if rng.random() < 1 / per_article:
             withdrawn.append(rng.choice(published[-8:]))
             yield "articles", withdrawn[-1], {"id": withdrawn[-1], "withdrawn": True}

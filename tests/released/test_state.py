@@ -10,7 +10,7 @@ from models.methods import load_method
 from producers.errors import FatalError
 from tests.released.samples import opened, values
 from tests.released.write_state import DATA_FOLDERS, SAMPLES
-from tests.worker.scene import Scene, article, at, comment
+from tests.worker.scene import Scene, article, at, comment, move
 from worker.engine.scheduler import Scheduler
 from worker.folder.data_folder import DataFolder
 from worker.folder.database import read_changes
@@ -99,6 +99,27 @@ def test_a_data_folder_opens(tmp_path, sample):
         assert [record.comment_id for record in comments if record.via == "editor"] == ["moved"]
         outputs = folder.load([comment("aligned"), comment("deleted"), comment("new")])
         assert [output.outcome for output in outputs] == ["duplicate", "ignored", "aligned"]
+
+
+def test_released_corrections_begin_to_teach_at_the_next_correction(tmp_path):
+    path = shutil.copytree(DATA_FOLDERS / "format-1-values-2", tmp_path / "data")
+    with closing(DataFolder(path, Scene().models)) as folder:
+        list(folder.load([comment("new", article_id="edited")]))
+        assert not folder.models.get(folder.database, "edited").examples
+        outputs = list(folder.load([move("story", id="new", article_id="edited")]))
+        assert folder.models.get(folder.database, "edited").examples.keys() == {"moved", "new"}
+        assert [output.outcome for output in outputs] == ["aligned"]
+
+
+@pytest.mark.parametrize("method", ["default", "neural", "paper"])
+def test_a_released_result_is_relearnt_and_comes_back(tmp_path, method):
+    with opened(SAMPLES / f"format-2-{method}", "changelog", tmp_path) as store:
+        scene = Scene(load_method(method), min_confidence=0, store=store)
+        scene.send(comment("parent"))
+        before = list(store.comments("a"))
+        outcomes = scene.outcomes(move("passage", 4, "parent"), move(None, id="parent"))
+        assert set(outcomes) <= {"aligned", "relearnt"}
+        assert list(store.comments("a")) == before
 
 
 def test_a_data_folder_keeps_its_results_and_its_cursors(tmp_path):

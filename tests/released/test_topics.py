@@ -37,7 +37,10 @@ def test_a_replay_resumes_from_its_plan(app, caplog, monkeypatch):
     app.admin.create_topics({"released.replay": {"num_partitions": 1}}, wait_for_metadata=True)
     app.send("released.replay", sample("replay"))
 
-    result = newsalign("replay", "--bootstrap-servers", app.address, *REPLAY_FLAGS)
+    command = "replay", "--bootstrap-servers", app.address, *REPLAY_FLAGS
+    assert "other times, topics or settings" in newsalign(*command, "--no-learning").stderr
+    monkeypatch.setattr("models.methods.paper.Paper.name", "paper/99")  # a later version
+    result = newsalign(*command)
     assert result.exit_code == 0, result.stderr
     assert "Resuming from 2030-01-01T01:00:00Z to 2030-01-01T09:00:00Z" in caplog.text
     assert app.last("released.alignments").keys() == {"c"}
