@@ -16,7 +16,7 @@ from models.ranking.matching import Ranking, make_handle, match_comment, rank_de
 from models.ranking.ngrams import letters_of
 from models.ranking.quotes import own_words, split_quotes
 from models.ranking.ranker import Description, WeightArrays
-from models.ranking.weights import Inputs, Weights, read_weights
+from models.ranking.weights import Inputs, Weights, read_weights, stored_checksum
 from models.text.hash_table import ABSENT
 from models.text.index import specificity
 from models.text.tokenizer import tokenizer_for
@@ -47,18 +47,22 @@ class Default:
         [Features, ExampleFeatures], [Signals, ExampleSignals]
     )
     fit_name = "default/2"
+    _encoder_name = ""
 
     def __init__(self, options: Options) -> None:
         self._shipped = Weights.shipped(self.family)
-        self._use(read_weights(options.weights) if options.weights else self._shipped)
+        if path := options.weights:
+            self._use(read_weights(path), stored_checksum(path))
+        else:
+            self._use(self._shipped, "")
 
     @property
     def name(self) -> str:
-        return self.fit_name + self._weights_name
+        return f"{self.family}/3{self._encoder_name}{self._weights_name}"
 
     def with_weights(self, weights: Weights) -> Self:
         other = copy.copy(self)
-        other._use(weights)
+        other._use(weights, weights.checksum)
         return other
 
     def for_language(self, language: str) -> "Default":
@@ -84,10 +88,10 @@ class Default:
     def load(self, article: ArticleText, fitted: Fitted) -> "DefaultModel":
         return DefaultModel(article, fitted, self._arrays)
 
-    def _use(self, weights: Weights) -> None:
+    def _use(self, weights: Weights, checksum: str) -> None:
         self.weights, self._arrays = weights, weights.arrays(self.family, self.inputs)
         self.thresholds = Thresholds(weights.min_confidence, weights.min_passage_confidence)
-        self._weights_name = "" if weights == self._shipped else f"+weights-{weights.checksum}"
+        self._weights_name = "" if weights == self._shipped else f"+weights-{checksum}"
 
 
 class DefaultModel:
@@ -132,8 +136,11 @@ class DefaultModel:
         if not self._examples:
             return ranking, Description(*inputs)
         vectors, evidence = self._examples
-        taught = evidence.added_to(Description(*inputs), vectors.cosines(self.own_rows(comment)))
-        return rank_description(self._handle, *taught), taught
+        cosines = vectors.cosines(self.own_rows(comment))
+        taught = evidence.added_to(Description(*inputs), cosines)
+        confidence, right, topics, sentences = rank_description(self._handle, *taught)
+        right = 0.0 if evidence.rules_out_pin(cosines) else right
+        return (confidence, right, topics, sentences), taught
 
     def _match_by_words(self, comment: str) -> tuple[Ranking, tuple[Floats, Floats, Ints]]:
         is_marked = comment.startswith(">") or "\n>" in comment

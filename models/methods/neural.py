@@ -53,8 +53,9 @@ class Neural(Default):
         self._languages = set(map(base_language, options.encoder_languages))
         self._fallback = Default(replace(options, weights=None))
         # Stored vectors belong to their encoder, so another one must refit.
-        own = "" if options.encoder == DEFAULT_ENCODER else f"+{self._encoder.checksum}"
-        self.fit_name = f"neural/2{own}"
+        if options.encoder != DEFAULT_ENCODER:
+            self._encoder_name = f"+{self._encoder.checksum}"
+        self.fit_name = f"neural/2{self._encoder_name}"
 
     def for_language(self, language: str) -> Default:
         return self if base_language(language) in self._languages else self._fallback

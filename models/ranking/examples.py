@@ -16,16 +16,18 @@ from models.ranking.ranker import Description, WeightArrays, softmax
 from models.topics.positives import train_further
 
 SHARPNESS = 8  # An example's vote is exp(SHARPNESS × cosine) − 1. Any from 4 to 14 does as well.
+CORROBORATION = 2  # One example may be wrong, so a sentence needs this many to count in full.
+# Of judged comments with this cosine to one that is on no passage, only one in twenty is on one.
+NEAR_COPY = 0.6
 _MARGIN = Features._fields.index("margin")
 
 
 class ExampleFeatures(NamedTuple):
     """These are a method's last features. Like the signals, they are all 0 with no examples."""
 
-    example_any: Annotated[Floats, "examples' sentences"]
+    example_support: Annotated[Floats, "examples' sentences"]
     example_count: Annotated[Floats, "examples' sentences"]
     example_votes: Annotated[Floats, "examples' words"]
-    example_refusals: Annotated[Floats, "examples' sentences"]
     example_margin: Annotated[Floats, "examples as positives"]
 
 
@@ -56,13 +58,8 @@ class Evidence:
         self._is_passage = is_passage = self._scopes[0]
         sentences = np.array([example.sentence or 0 for example in examples])
         self._sentences = sentences[is_passage]
-        counts = np.bincount(self._sentences, minlength=len(topics))
-        self._any, self._count = (counts > 0).astype(float), np.log1p(counts)
-        # A sentence is refused as far as the words of examples on no passage would have led to it.
-        refused = (
-            self._by_words(d) for d, p in zip(descriptions, is_passage, strict=True) if not p
-        )
-        self._refusals = np.log1p(sum(refused, np.zeros(len(topics))))
+        counts = np.bincount(self._sentences, minlength=len(topics)) / CORROBORATION
+        self._support, self._count = np.minimum(counts, 1), np.log1p(counts)
 
         firsts = np.unique(topics, return_index=True)[1]
         margins = np.array([each.features[_MARGIN, firsts] for each in descriptions])
@@ -74,19 +71,20 @@ class Evidence:
         votes = np.expm1(SHARPNESS * cosines)
         by_sentence = np.bincount(self._sentences, votes[self._is_passage], len(self._topics))
         features = ExampleFeatures(
-            example_any=self._any,
+            example_support=self._support,
             example_count=self._count,
             example_votes=np.log1p(by_sentence),
-            example_refusals=self._refusals,
             example_margin=(cosines[:, None] * self._coefficients).sum(axis=0)[self._topics],
         )
-        agreement = (self._by_words(description) * self._any).sum()
+        # This is the chance, by the comment's words alone, that it is on a supported sentence.
+        agreement = (softmax(self._weights.passage, description.features) * self._support).sum()
         signals = ExampleSignals(agreement, *np.log1p((self._scopes * votes).sum(axis=1)))
         return description._replace(
             features=np.concatenate([description.features[: -len(features)], features]),
             signals=np.concatenate([description.signals[: -len(signals)], signals]),
         )
 
-    def _by_words(self, description: Description) -> Floats:
-        """Return the passage ranker's probabilities, as they are without examples."""
-        return softmax(self._weights.passage, description.features)
+    def rules_out_pin(self, cosines: Floats) -> bool:
+        """Tell whether the comment's closest example is a near copy, and is on no passage."""
+        closest = cosines.argmax()
+        return bool(cosines[closest] >= NEAR_COPY and not self._is_passage[closest])

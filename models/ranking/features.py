@@ -67,7 +67,6 @@ class Signals(NamedTuple):
     insult: Annotated[float, "cues"]
     quarrel: Annotated[float, "cues"]
     advert: Annotated[float, "cues"]
-    link: Annotated[float, "cues"]
     cosine: Annotated[float, "word scores"]
     best_opening: Annotated[float, "word scores"]
     related_pieces: Annotated[float, "pieces and pairs"]
@@ -130,8 +129,7 @@ def describe(comment: CommentArrays, article: ArticleArrays) -> tuple[Features, 
         address=1.0 * (cues.address > 0),
         insult=per_word * (cues.insult * cues.address > 0),
         quarrel=per_word * cues.quarrel,
-        advert=per_word * cues.advert,
-        link=per_word * comment.has_link,
+        advert=per_word * max(cues.advert + comment.has_link - 1, 0),  # One alone is innocent.
         cosine=cosine,
         best_opening=features.opening.max(),
         related_pieces=math.log1p(words.pieces),

@@ -15,9 +15,9 @@ from models.arrays import Floats, Ints, compiled, subroutine
 from models.ranking.features import Features, Signals, vagueness
 from models.text.hash_table import ABSENT
 
-# From this `passage_confidence` on, the passage ranker alone orders the sentences. It is below any
-# sensible threshold for pins, since the story ranker tends to put the opening first.
-PASSAGE_ORDER = 0.3
+# From this `passage_confidence` on, the passage ranker alone orders the sentences. Lower, it would
+# serve comments on a passage better still, but cost over two points of hit@1 on people's links.
+PASSAGE_ORDER = 0.25
 QUOTE_CONFIDENCE = 0.95
 
 _BM25, _FURNITURE = map(Features._fields.index, ("bm25", "furniture"))

@@ -26,7 +26,7 @@ from models.text.hash_table import ABSENT
 
 # The default thresholds keep this share of the comments that are about their article, and pin as
 # many as they can while this share of the pins is right and each is likelier right than wrong.
-RECALL = 0.98
+RECALL = 0.985
 PIN_PRECISION = 0.7
 # Labellers link nothing to a comment on the article as a whole. So an unlinked comment is weaker
 # evidence of being off topic than a stray, which is a comment taken from another article.
@@ -99,7 +99,7 @@ class Trainer:
         if not (self._prior or (used & self._has_right).any()):
             raise SetupError("all the labels that name a sentence are on one article")
         weights = self._fit(used)
-        if self._prior:
+        if self._prior or self._without >= EXAMPLE_INPUTS:
             return weights
         arrays = weights.arrays(self._method, self._inputs)
         thresholds = Thresholds(weights.min_confidence, weights.min_passage_confidence)

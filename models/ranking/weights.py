@@ -16,7 +16,7 @@ from models.ranking.ranker import PassageRanking, PinInputs, WeightArrays
 
 SHIPPED = Path(__file__).with_name("trained")
 
-_FORMER_VETOES = {"brief_thanks", "insult", "quarrel", "advert", "link"}
+_FORMER_VETOES = {"brief_thanks", "insult", "quarrel", "advert"}
 _Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
@@ -141,13 +141,23 @@ def _with_later_inputs(old: Weights) -> Weights:
 
 
 def read_weights(path: Path) -> Weights:
+    weights = _decode(path)
+    return weights.migrated() if isinstance(weights, _Format1 | _Format2) else weights
+
+
+def stored_checksum(path: Path) -> str:
+    """Name the weights as the release that wrote them did, so that workers of both can agree."""
+    weights = _decode(path)
+    return (weights.migrated() if isinstance(weights, _Format1) else weights).checksum
+
+
+def _decode(path: Path) -> Weights | _Format1:
     try:
         text = path.read_text("utf-8-sig")
-        match msgspec.json.decode(text, type=_Format).format:
-            case 1:
-                return msgspec.json.decode(text, type=_Format1).migrated()
-            case 2:
-                return msgspec.json.decode(text, type=_Format2).migrated()
-        return msgspec.json.decode(text, type=Weights)
+        kind = {1: _Format1, 2: _Format2, 3: Weights}[
+            msgspec.json.decode(text, type=_Format).format
+        ]
+        weights: Weights | _Format1 = msgspec.json.decode(text, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise SetupError(f"{path} is not a file from `newsalign train`: {error}") from error
+    return weights

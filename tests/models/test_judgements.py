@@ -19,7 +19,7 @@ def test_figures_of_comments():
         {
             "pinned": 2 / 5, "pin right": 1 / 2, "pin found": 1 / 3, "passage@1": 2 / 3,
             "topics right": 1 / 3, "scope F1": (2 / 5 + 0 + 2 / 3) / 3, "none F1": 2 / 3,
-            "pin calibration error": (0.05 + 0.65 + 0.65) / 3,
+            "not refused": 3 / 4, "pin calibration error": (0.05 + 0.65 + 0.65) / 3,
         }
     )  # fmt: skip
     assert pins_reaching(VERDICTS * 20, 0.9) == (0.66, 1 / 5, 1)

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from models.ranking.weights import read_weights
+from models.interface import Options
+from models.methods import load_method
+from models.ranking.weights import Weights, read_weights
 from tests.commands import last_results, read_lines
 from tests.worker.evaluation.made_up import write_odd_folder
 
@@ -33,5 +35,21 @@ def test_format_2_is_read_as_it_was_written(method):
     path = Path(__file__).with_name("weights") / f"format-2-{method}.json"
     written, weights = json.loads(path.read_text()), read_weights(path)
     del written["format"]
-    assert {name: getattr(weights, name) for name in written} == written
+    written["pin"]["as_passage"] += written["pin"].pop("as_story")
+    for name, value in written.items():
+        found = getattr(weights, name)
+        assert value.items() <= found.items() if isinstance(value, dict) else value == found
     assert (weights.method, weights.sole_match_first) == (method, False)
+
+
+@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
+def test_they_learn_from_examples_as_the_shipped_weights_do(path):
+    weights = read_weights(path)
+    shipped = Weights.shipped(weights.method)
+    assert weights.passage["example_votes"] == shipped.passage["example_votes"] > 0
+    assert weights.pin["advert"] == shipped.pin["advert"] < 0
+
+
+def test_format_2_keeps_its_name_so_that_workers_of_both_releases_agree():
+    path = Path(__file__).with_name("weights") / "format-2-default.json"
+    assert load_method("default", Options(path)).name.endswith("+weights-21775fdb")

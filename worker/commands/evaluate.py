@@ -33,6 +33,14 @@ WORDNET = Path("/usr/share/wordnet")
 )
 @setting("--ablation", is_flag=True, help="Leave one out, and also without each group of features.")
 @setting(
+    "--examples",
+    type=click.IntRange(0),
+    default=0,
+    help="Give this many judged comments of each article as corrections, and score the others.",
+)
+@setting("--mistakes", is_flag=True, help="Of those comments, correct only the misplaced ones.")
+@setting("--seed", type=int, default=0, help="Chooses which comments those are.")
+@setting(
     "--precision",
     type=click.FloatRange(0, 1),
     help="Name the --min-confidence that reaches this precision, such as 0.8.",
@@ -62,6 +70,9 @@ def evaluate(
     hindsight: bool,
     leave_one_out: bool,
     ablation: bool,
+    examples: int,
+    mistakes: bool,
+    seed: int,
     precision: float | None,
     pin_precision: float | None,
     papers: tuple[str, ...],
@@ -80,16 +91,26 @@ def evaluate(
 
     from worker.commands.progress import progress_bars
     from worker.evaluation.comparison import Comparison
+    from worker.evaluation.corrections import Editor
     from worker.evaluation.folders import read_folders
     from worker.evaluation.runs import make_trials
     from worker.evaluation.summary import as_text, summarise
 
     if papers and (ablation or precision is not None or pin_precision is not None):
         raise click.UsageError("--papers takes no --ablation, --precision or --pin-precision.")
+    if examples and (papers or hindsight or precision is not None):
+        raise click.UsageError("--examples takes no --papers, --hindsight or --precision.")
+    if mistakes and not examples:
+        raise click.UsageError("--mistakes needs --examples.")
+    editor = Editor(examples, mistakes, seed)
     leave_out = leave_one_out or ablation
-    trials = make_trials(method, options, thresholds, hindsight=hindsight, leave_out=leave_out)
+    trials = make_trials(
+        method, options, thresholds, hindsight=hindsight, leave_out=leave_out, editor=editor
+    )
 
     articles = read_folders(folders, related=related)
+    if examples and not editor.draw(articles):
+        raise click.UsageError(f"No article has more than {examples} judged comments to score.")
     if pin_precision is not None and not any(labelled.judgements for labelled in articles):
         raise click.UsageError("--pin-precision needs a folder with judgements.jsonl.")
     if (papers or precision is not None) and not any(labelled.links for labelled in articles):

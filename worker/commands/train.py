@@ -34,18 +34,17 @@ def train(
 ) -> None:
     """Fit the weights to labelled folders, for use with --weights.
 
-    A folder has articles.jsonl and comments.jsonl, with judgements.jsonl or links.jsonl. The fewer
-    the labels, the closer the weights stay to the shipped ones.
+    A folder has articles.jsonl and comments.jsonl, with judgements.jsonl or links.jsonl. Few or
+    one-sided labels leave the shipped weights as they are.
     """
     from worker.commands.progress import progress_bars
     from worker.evaluation.comparison import Comparison
     from worker.evaluation.folders import read_folders
     from worker.evaluation.runs import train_and_check, trainable_method
-    from worker.evaluation.summary import describe_cross_validation
 
     chosen = trainable_method(method, options)
     with progress_bars() as progress:
         comparison = Comparison(read_folders(folders), progress)
-        weights, checked = train_and_check(comparison, chosen, from_scratch=from_scratch)
+        weights, _, verdict = train_and_check(comparison, chosen, from_scratch=from_scratch)
     file.write(weights.to_json())
-    click.echo(describe_cross_validation(checked), err=True)
+    click.echo(verdict, err=True)

@@ -9,6 +9,7 @@ from rich.progress import Progress
 
 from models.measures import Scored
 from models.methods.default import Default
+from models.ranking.examples import NAMES as EXAMPLE_INPUTS
 from models.ranking.training import Trainer
 from models.ranking.training_data import TrainingExample
 from models.ranking.weights import Weights
@@ -44,11 +45,13 @@ class CrossValidation(NamedTuple):
 class Comparison:
     articles: Sequence[LabelledArticle]
     progress: Progress
+    scored: Sequence[LabelledArticle] = ()  # If given, the other articles serve only for training.
 
     def __post_init__(self) -> None:
         self._strays = StraySampler(self.articles)
         self._labelled = [a for a in self.articles if a.links or a.judgements or a.subjects]
         self._examples: dict[str, list[TrainingExample]] = {}
+        self._trained: dict[tuple[str, frozenset[str], frozenset[str]], Weights] = {}
         keys = list(dict.fromkeys(a.key for a in self._labelled if a.links or a.judgements))
         self._folds = [frozenset(keys[n::MOST_FOLDS]) for n in range(min(len(keys), MOST_FOLDS))]
 
@@ -80,18 +83,20 @@ class Comparison:
         self, name: str, trial: Trial, *, leave_out: bool, without: Collection[str] = ()
     ) -> list[MethodScores]:
         """With `leave_out`, each article is scored by weights that were trained without it."""
+        # The examples' weights are the slowest to train, and have no effect without examples.
+        without = frozenset(without) | (frozenset() if trial.editor.examples else EXAMPLE_INPUTS)
         trainers: dict[str, Trainer] = {}
-        trained: dict[tuple[str, frozenset[str]], Default] = {}
         groups: defaultdict[str, list[ArticleScores]] = defaultdict(list)
-        for labelled in with_progress(self.progress, name, self._labelled):
+        articles = trial.editor.draw(self.scored or self._labelled)
+        for labelled in with_progress(self.progress, name, articles):
             method = trial.method.for_language(labelled.article.language)
             if leave_out and isinstance(method, Default):
                 family, fold = method.family, self._fold_of(labelled)
-                if family not in trainers:
-                    trainers[family] = self.trainer(method, without=without)
-                if (family, fold) not in trained:
-                    trained[family, fold] = method.with_weights(trainers[family].train(fold))
-                method = trained[family, fold]
+                if (key := (family, fold, without)) not in self._trained:
+                    if family not in trainers:
+                        trainers[family] = self.trainer(method, without=without)
+                    self._trained[key] = trainers[family].train(fold)
+                method = method.with_weights(self._trained[key])
             scores = trial._replace(method=method).score(labelled, self._strays)
             groups[labelled.group].append(scores)
         return [MethodScores(name, group, articles) for group, articles in groups.items()]
@@ -101,12 +106,16 @@ class Comparison:
         return [column for columns in scored for column in columns]
 
     def ablate(self, trials: Mapping[str, Trial]) -> list[MethodScores]:
-        """Score each trained method without each of its parts in turn."""
+        """Score each trained method without each of its parts in turn.
+
+        With examples, those are the examples' parts, and otherwise they are all the others.
+        """
         return [
             column
             for name, trial in trials.items()
             if isinstance(trial.method, Default)
             for part, without in trial.method.inputs.parts.items()
+            if EXAMPLE_INPUTS.issuperset(without) == bool(trial.editor.examples)
             for column in self.score(
                 f"{name} without {part}", trial, leave_out=True, without=without
             )

@@ -33,10 +33,12 @@ class LabelledArticle:
 
     folder: Path
     article: Article
+    is_made_up: bool = False
     comments: list[Comment] = field(default_factory=list)
     links: dict[str, frozenset[int]] = field(default_factory=dict)
     judgements: dict[str, Judgement] = field(default_factory=dict)
     subjects: list[Subject] = field(default_factory=list)
+    examples: dict[str, Judgement] = field(default_factory=dict)  # judged, but not to be scored
 
     @cached_property
     def key(self) -> str:
@@ -137,7 +139,10 @@ def _read_folder(folder: Path, name: Path, related: bool) -> list[LabelledArticl
     owners: dict[str, LabelledArticle] = {}
     files = folder / "articles.jsonl", folder / "comments.jsonl"
     with open_inputs(*files, InputFormat(related=related)) as inputs:
-        articles = {a.id: LabelledArticle(name, a) for a, _ in _read(inputs.articles, Article)}
+        made_up = (folder / "made-up").exists()
+        articles = {
+            a.id: LabelledArticle(name, a, made_up) for a, _ in _read(inputs.articles, Article)
+        }
         for comment, place in _read(inputs.comments, Comment):
             owners[comment.id] = _find(articles, comment.article_id, "article", place)
             owners[comment.id].comments.append(comment)

@@ -9,6 +9,8 @@ from models.methods.default import Default
 from models.ranking.weights import Weights, read_weights
 from producers.errors import UsageError
 from worker.evaluation.comparison import Comparison, CrossValidation
+from worker.evaluation.corrections import Editor
+from worker.evaluation.summary import describe_training
 from worker.evaluation.trials import Trial
 
 
@@ -19,6 +21,7 @@ def make_trials(
     *,
     hindsight: bool,
     leave_out: bool,
+    editor: Editor | None = None,
 ) -> dict[str, Trial]:
     """The user's weights go to the method that they were trained for."""
     owner = options.weights and read_weights(options.weights).method
@@ -28,7 +31,12 @@ def make_trials(
         raise UsageError(f"The weights are for --method {owner}.")
     shipped = replace(options, weights=None)
     return {
-        name: Trial(load_method(name, options if name == owner else shipped), thresholds, hindsight)
+        name: Trial(
+            load_method(name, options if name == owner else shipped),
+            thresholds,
+            hindsight,
+            editor or Editor(),
+        )
         for name in methods
     }
 
@@ -42,6 +50,9 @@ def trainable_method(name: str, options: Options) -> Default:
 
 def train_and_check(
     comparison: Comparison, method: Default, *, from_scratch: bool
-) -> tuple[Weights, CrossValidation | None]:
+) -> tuple[Weights, CrossValidation | None, str]:
+    """Return the weights, how they did on articles left out, and all that in words."""
     trainer = comparison.trainer(method, None if from_scratch else method.weights)
-    return trainer.train(), comparison.cross_validate(trainer, method.weights)
+    weights, kept = trainer.train(), set(trainer.kept)
+    checked = comparison.cross_validate(trainer, method.weights)
+    return weights, checked, describe_training(kept, checked)

@@ -1,11 +1,12 @@
 """A comparison's figures in percent: as JSON, and as text."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
 from models import judgements, measures
+from models.ranking.training import FEWEST_LABELS
 from worker.evaluation.comparison import CrossValidation, MethodScores
 from worker.evaluation.trials import ArticleScores
 
@@ -22,6 +23,13 @@ _ADVICE = {
     "answers {coverage}% of the labelled comments.",
 }
 _NO_THRESHOLD = f"no threshold gives that precision on {measures.FEWEST_ANSWERS} comments or more."
+_TABLES = {
+    "passage": "the passage ranker",
+    "story": "the story ranker",
+    "scope": "the scope",
+    "confidence": "`confidence`",
+    "pin": "`passage_confidence`",
+}
 
 Summary = dict[str, Any]
 
@@ -122,9 +130,26 @@ def _thresholds(columns: Sequence[Summary], key: str, flag: str, heads: dict[str
     return format_table([[flag, *head], *rows])
 
 
-def describe_cross_validation(checked: CrossValidation | None) -> str:
+def describe_training(kept: Collection[str], checked: CrossValidation | None) -> str:
+    """`kept` names the tables of weights that the labels could not move."""
+    parts = [part for table, part in _TABLES.items() if table in kept]
+    if not parts:
+        return _describe_check(checked)
+    is_all = len(parts) == len(_TABLES)
+    what = "all the weights" if is_all else f"the weights of {', '.join(parts)}"
+    warning = (
+        f"The labels are too few or too one-sided, so {what} stay as shipped. Training needs "
+        f"{FEWEST_LABELS} labels of each outcome, among them comments that were placed rightly."
+    )
+    return warning if is_all else f"{warning}\n{_describe_check(checked)}"
+
+
+def _describe_check(checked: CrossValidation | None) -> str:
     if checked is None:
-        return "Only one article has labels, so the new weights could not be checked on another."
+        return (
+            "Fewer than two articles have labels that name a sentence, so the new weights could "
+            "not be checked on another."
+        )
     comments, shipped, trained = checked
     verdict = "did better" if trained > shipped else "did no better, so keep the shipped ones"
     return (

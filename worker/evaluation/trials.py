@@ -8,19 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from models.interface import Method, UserThresholds
-from models.judgements import Verdict, outline_figures
+from models.judgements import Verdict, is_placed_rightly, outline_figures
 from models.measures import Answer, Confidences, Scored
 from models.methods.default import Default, DefaultModel
 from models.ranking.training_data import Peers, TrainingExample
 from models.text.words.prose import has_words
 from models.topics.positives import TextVectors
 from producers.errors import FatalError
-from producers.events import Article, Comment, Event, Origin
+from producers.events import Change, CommentCorrection, Correction, Event, Origin
 from producers.outcomes import DeadLetter
 from worker.engine import offline
 from worker.engine.model_cache import LoadedArticle, ModelCache
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
 from worker.engine.processor import Processor
+from worker.evaluation.corrections import Editor
 from worker.evaluation.folders import LabelledArticle
 from worker.evaluation.strays import StraySampler
 from worker.results import AlignmentRecord, TopicsRecord
@@ -60,9 +61,10 @@ class Trial(NamedTuple):
     method: Method
     thresholds: UserThresholds = UserThresholds()
     hindsight: bool = False
+    editor: Editor = Editor()
 
     def score(self, labelled: LabelledArticle, strays: StraySampler) -> ArticleScores:
-        published = self._run(labelled, labelled.comments)
+        published = self._run(labelled, [*labelled.comments, *self._corrections(labelled)])
         verdicts = [
             Verdict(
                 judged=scope,
@@ -80,6 +82,17 @@ class Trial(NamedTuple):
             verdicts,
             outline_figures(topics, labels, labelled.subjects) if labelled.subjects else {},
         )
+
+    def _corrections(self, labelled: LabelledArticle) -> Iterator[CommentCorrection]:
+        before = self._run(labelled, labelled.comments) if self.editor.mistakes else None
+        for id, judgement in labelled.examples.items():
+            if before:
+                scope, first = before.results[id].scope, next(iter(before.ranked(id)), None)
+                if is_placed_rightly(judgement, scope or "none", first):
+                    continue
+            # In an article's first version, a sentence's id is its index.
+            correction = Correction(judgement.scope, judgement.pin)
+            yield CommentCorrection(id, labelled.article.id, correction)
 
     def _score_links(
         self, labelled: LabelledArticle, plain: Published, strays: StraySampler
@@ -106,7 +119,7 @@ class Trial(NamedTuple):
                 (confidences.linked if links else confidences.unlinked).append(mixed[id].confidence)
         return Scored.of(len(labelled.article.sentences), answers, confidences)
 
-    def _run(self, labelled: LabelledArticle, comments: Sequence[Comment]) -> Published:
+    def _run(self, labelled: LabelledArticle, comments: Sequence[Change]) -> Published:
         align = offline.align_with_hindsight if self.hindsight else offline.align_live
         models = ModelCache(self.method, 1, self.thresholds)  # the model in use is never evicted
         events = _events([labelled.article]), _events(comments)
@@ -153,13 +166,14 @@ def _peers(labelled: LabelledArticle, loaded: LoadedArticle | None) -> Peers | N
     assert loaded
     assert isinstance(loaded.model, DefaultModel)
     texts = [c.text for c in labelled.comments if c.id in labelled.judgements and has_words(c.text)]
-    if not texts:
+    # Invented comments do not crowd on a few sentences, so they would understate the examples.
+    if labelled.is_made_up or not texts:
         return None
     cosines = TextVectors([*map(loaded.model.own_rows, texts)]).gram()
     return Peers(cosines, np.array(loaded.article.for_model().topics, np.int32))
 
 
-def _events(changes: Iterable[Article | Comment]) -> list[Event]:
+def _events(changes: Iterable[Change]) -> list[Event]:
     return [Event(change, Origin("a labelled folder", None, 0)) for change in changes]
 
 

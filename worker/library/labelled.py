@@ -11,7 +11,7 @@ from models.methods import DEFAULT_METHOD
 from worker.evaluation import runs
 from worker.evaluation.comparison import Comparison
 from worker.evaluation.folders import read_folders
-from worker.evaluation.summary import describe_cross_validation, percent, summarise
+from worker.evaluation.summary import percent, summarise
 from worker.library import settings
 from worker.library.settings import FilePath
 from worker.library.values import Figure, TrainingReport
@@ -74,9 +74,10 @@ def train(
         chosen = runs.trainable_method(method, Options())
     with settings.blaming("folders"):
         comparison = _comparison(folders)
-        weights, checked = runs.train_and_check(comparison, chosen, from_scratch=from_scratch)
+        weights, checked, verdict = runs.train_and_check(
+            comparison, chosen, from_scratch=from_scratch
+        )
     path.write_bytes(weights.to_json())
-    verdict = describe_cross_validation(checked)
     if checked is None:
         return TrainingReport(path, 0, None, None, verdict)
     comments, shipped, trained = checked

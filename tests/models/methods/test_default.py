@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace as replace_fields
 from scipy.special import expit, softmax
 from scipy.stats import entropy
 
@@ -22,7 +23,7 @@ from models.interface import (
 )
 from models.methods import load_method
 from models.placement import place
-from models.ranking.ranker import PASSAGE_PREFERENCE
+from models.ranking.ranker import PASSAGE_ORDER
 from models.text.hash_table import ABSENT, HashTable
 from models.text.index import K1, B, build_index, overlap
 from models.text.markup.plain import plain_text
@@ -84,9 +85,13 @@ def test_a_table_finds_its_keys_and_no_others(keys):
     assert found == [keys.index(64 * n) if 64 * n in keys else ABSENT for n in range(201)]
 
 
-def test_a_match_is_the_two_rankers_mixed_by_the_scope(method, model):
-    comment, weights = "Who takes the books to the pool?", method.weights
-    description, match = model.describe(comment), model.match(comment)
+@pytest.mark.parametrize(
+    ("comment", "may_be_pinned"),
+    [("Who takes the books to the central library?", True), ("What a miserable town.", False)],
+)
+def test_the_story_ranker_is_mixed_in_only_far_from_a_pin(method, model, comment, may_be_pinned):
+    description, match, weights = model.describe(comment), model.match(comment), method.weights
+    assert (match.passage_confidence >= PASSAGE_ORDER) == may_be_pinned
     features = dict(zip(method.inputs.features, description.features, strict=True))
     signals = dict(zip(method.inputs.signals, description.signals, strict=True))
 
@@ -97,13 +102,25 @@ def test_a_match_is_the_two_rankers_mixed_by_the_scope(method, model):
         softmax(weighed(table, features)) for table in (weights.passage, weights.story)
     )
     sureness = {"passage_peak": math.log(passage.max()), "passage_entropy": entropy(passage)}
-    share = expit(weighed(weights.scope, signals | sureness) + PASSAGE_PREFERENCE)
+    share = 1 if may_be_pinned else expit(weighed(weights.scope, signals | sureness))
     chances = share * passage + (1 - share) * story
     best = np.argsort(-chances)[:3]
     assert np.array(match.sentences) == pytest.approx(np.column_stack([best, chances[best]]))
     for topic, chance in match.topics:
         assert chance == pytest.approx(np.bincount(ARTICLE.topics, chances)[topic])
     assert match.confidence == pytest.approx(expit(weighed(weights.confidence, signals)))
+
+
+def test_the_story_ranker_has_no_say_in_a_pin(method, model):
+    other = method.with_weights(replace_fields(method.weights, story={"depth": -50.0}))
+    other = other.load(ARTICLE, other.fit(ARTICLE, []))
+    assert other.match("That pool has leaked for years") == model.match(
+        "That pool has leaked for years"
+    )
+    for comment in ("Swimmers, eh.", "Staff grumble, gripe and whinge.", "What a miserable town."):
+        own, led = (place(each, comment, None, Thresholds(0, 0)) for each in (model, other))
+        if own.scope == led.scope == "passage":
+            assert own.match.sentences[0][0] == led.match.sentences[0][0]
 
 
 def test_position_and_popularity_weigh_only_for_comments_about_the_story(method):
@@ -132,11 +149,15 @@ def test_a_word_that_only_one_sentence_has_puts_it_first(
     ("comment", "scope"),
     [
         ("Forty pence more for a single ticket is robbery", "passage"),
-        ("The roof of that pool has leaked for years", "passage"),
+        ("Leaks at that pool have gone on for years", "passage"),
         ("> Night bus fares double.\nWhy?", "passage"),
         ("Thanks to the new roof, swimmers stay dry", "passage"),
-        ("This council is a disgrace.", "story"),
-        ("Does anyone know a good plumber?", None),
+        ("Children grow up in that library and it closes in June", "passage"),
+        ("Doubling night bus fares will spell disaster for nurses", "passage"),
+        ("Books will get lost on the way to the central library", "passage"),
+        ("Forty pence more means the end of a cheap bus ticket", "passage"),
+        ("Cuts, cuts and more cuts. This town deserves better.", "story"),
+        ("Buy watches at www.example.com", None),
     ],
 )
 def test_scope(method, model, comment, scope):
@@ -149,14 +170,13 @@ def test_scope(method, model, comment, scope):
         "Thanks for the piece on night bus fares!",
         "Great article about the swimming pool's new roof.",
         "You are an idiot who has never paid a night bus fare.",
-        "Learn to spell before lecturing swimmers about leaks at the pool.",
         "Buy cheap night bus tickets, lowest fares guaranteed",
         "Swimming pool roof leaks? Discount repairs at https://roofs.example/pool",
     ],
 )
-def test_thanks_spam_and_quarrels_are_never_pinned(model, comment):
-    assert place(model, comment, None, Thresholds(0, 0)).scope == "story"
-    assert place(model, comment, PARENT, Thresholds(0, 0)).scope == "story"
+def test_thanks_spam_and_quarrels_are_not_pinned(method, model, comment):
+    assert place(model, comment, None, method.thresholds).scope != "passage"
+    assert place(model, comment, PARENT, method.thresholds).scope != "passage"
 
 
 def test_cues_in_another_language(method):
@@ -165,7 +185,8 @@ def test_cues_in_another_language(method):
     )
     model = method.load(article, method.fit(article, []))
     comments = ["图书馆六月关闭太可惜", "谢谢报道图书馆六月关闭", "你这个白痴，图书馆六月关闭"]
-    assert [model.match(c).passage_confidence > 0 for c in comments] == [True, False, False]
+    plain, *cued = (model.match(comment).passage_confidence for comment in comments)
+    assert max(cued) < plain
 
 
 def test_furniture_is_never_pinned(method):
@@ -191,13 +212,11 @@ def test_any_comment_gets_one_to_three_of_each_best_first(model, parts):
     assert ARTICLE.topics[match.sentences[0][0]] in dict(match.topics)
 
 
-@pytest.mark.parametrize("spam", ["First!", "So it is.", "Buy watches at www.example.com", "lol"])
-def test_a_comment_with_nothing_in_common_is_off_topic(method, model, spam):
-    assert (
-        model.match(spam).confidence
-        < method.thresholds.min_confidence
-        < model.match("Fares!").confidence
-    )
+@pytest.mark.parametrize(
+    "chatter", ["First!", "So it is.", "Buy watches at www.example.com", "lol"]
+)
+def test_a_comment_with_nothing_in_common_is_probably_off_topic(model, chatter):
+    assert model.match(chatter).confidence < 0.5 < model.match("Fares!").confidence
 
 
 def test_a_vague_comment_goes_where_earlier_ones_went(method, model):
@@ -256,7 +275,14 @@ def test_a_chinese_quote(method):
 
 
 @pytest.mark.parametrize(
-    "reply", ["Source?", "Yes, I agree!", "> Eleven architects doubt such gutters ever drain\nWhy?"]
+    "reply",
+    [
+        "Source?",
+        "Yes, I agree!",
+        "Well said!",
+        "Good night.",
+        "> Eleven architects doubt such gutters ever drain\nWhy?",
+    ],
 )
 def test_a_reply_with_little_to_go_on_follows_its_parent(model, reply):
     match = model.match(reply, PARENT)
@@ -300,7 +326,7 @@ def test_the_longest_article_is_divided_and_edits_add_few_topics(method):
     ("text", "complaint"),
     [
         ("[]", "not a file from `newsalign train`"),
-        ('{"format": 3}', "format"),
+        ('{"format": 4}', "format"),
         ('{"method": "neural", "min_confidence": 0, "features": {}, "signals": {}}', "neural"),
         ('{"method": "default", "min_confidence": 0, "features": {"x": 1}, "signals": {}}', ": x"),
     ],

@@ -104,7 +104,9 @@ def test_position_does_not_overrule_a_plain_match():
 
 
 def test_the_python_call():
-    results = models.align(" ".join(SENTENCES), ["<p>Night bus fares double!</p>", "😡", "Watches"])
+    results = models.align(
+        " ".join(SENTENCES), ["<p>Night bus fares double!</p>", "😡", "Buy cheap watches"]
+    )
     assert results[0].sentences[0] == SENTENCES[2]
     assert "bus" in results[0].topics[0]
     assert [result.topics for result in results[1:]] == [(), ()]

@@ -47,7 +47,8 @@ def evaluate(*arguments):
     return json.loads(result.stdout)
 
 
-def test_trained_weights_follow_the_users_labels(folder):
+def test_trained_weights_follow_the_users_labels(tmp_path):
+    folder = write_odd_folder(tmp_path, 150)
     weights = folder / "weights.json"
     trained = newsalign("train", folder, "--output", weights)
     assert trained.stderr.endswith("shipped weights for 0.0%. The new weights did better.\n")
@@ -56,23 +57,59 @@ def test_trained_weights_follow_the_users_labels(folder):
     assert before["figures"]["hit@1"] == 0
     assert min(after["figures"]["hit@1"], left_out["figures"]["hit@1"]) > 40
     files = folder / "articles.jsonl", folder / "comments.jsonl"
-    assert last_results(*files)["0-1"]["model"] == "default/2"
+    assert last_results(*files)["0-1"]["model"] == "default/3"
     own = last_results(*files, "--weights", weights)["0-1"]["model"]
-    assert re.fullmatch(r"default/2\+weights-[0-9a-f]{8}", own)
+    assert re.fullmatch(r"default/3\+weights-[0-9a-f]{8}", own)
 
 
 def test_one_labelled_article_cannot_be_left_out_and_few_labels_change_little(folder):
     write_lines(folder / "links.jsonl", [{"comment_id": "0-1", "sentences": [0]}])
     result = newsalign("evaluate", folder, "--leave-one-out")
     assert (result.exit_code, "only one article has labelled" in result.stderr) == (1, True)
-    trained = newsalign("train", folder)
-    assert "could not be checked" in trained.stderr
-    assert json.loads(trained.stdout)["pin"] == Weights.shipped("default").pin
+
+
+def test_a_few_corrections_leave_the_weights_and_train_says_so(tmp_path):
+    folder = write_judged_folder(tmp_path)
+    scopes = ["story"] * 6 + ["none"] * 2 + ["passage"] * 2
+    judgements = [
+        {"comment_id": f"{n % 2}-{n}", "scope": scope, "sentences": [0] * (scope == "passage")}
+        for n, scope in enumerate(scopes)
+    ]
+    for lines in (judgements, judgements[:6]):
+        write_lines(folder / "judgements.jsonl", lines)
+        trained = newsalign("train", folder)
+        assert "too few or too one-sided, so all the weights stay as shipped" in trained.stderr
+        assert trained.stdout.encode() == Weights.shipped("default").to_json()
+
+
+def test_examples_are_set_apart_and_teach_the_rest(tmp_path):
+    sentences = ["Bus fares rise in May.", "The library closes.", "The pool gets a roof."]
+    write_lines(
+        tmp_path / "articles.jsonl", [{"id": "a", "language": "en", "sentences": sentences}]
+    )
+    texts = [f"Toddlers adore storytime on Saturdays, says parent {n}" for n in range(12)]
+    write_lines(
+        tmp_path / "comments.jsonl",
+        [{"id": n, "article_id": "a", "text": t} for n, t in enumerate(texts)],
+    )
+    write_lines(
+        tmp_path / "judgements.jsonl",
+        [{"comment_id": n, "scope": "passage", "sentences": [1]} for n in range(12)],
+    )
+    flags = [], ["--examples", 3], ["--examples", 3, "--mistakes", "--seed", 1]
+    scores = [evaluate(tmp_path, *each)[0] for each in flags]
+    assert [(s["judged"], s["figures"]["pin found"]) for s in scores] == [
+        (12, 0),
+        (9, 100),
+        (9, 100),
+    ]
+    for wrong in (["--mistakes"], ["--examples", 12], ["--examples", 3, "--hindsight"]):
+        assert newsalign("evaluate", tmp_path, *wrong).exit_code == 2
 
 
 def test_judgements_and_outlines_may_stand_in_for_links(tmp_path):
     folder = write_judged_folder(tmp_path)
-    (scores,) = evaluate(folder, "--pin-precision", "0.8")
+    (scores,) = evaluate(folder, "--pin-precision", "0.8", "--min-confidence", "0.5")
     figures = scores["figures"]
     assert (scores["judged"], figures["passage@1"], figures["none F1"]) == (45, 100, 100)
     assert figures["sections"] > 0
@@ -145,3 +182,8 @@ def test_evaluate_agrees_with_the_independent_scorers(data, tmp_path):
     del ours["calibration error"], ours["pin calibration error"]
     assert {"hit@1", "pin right", "sections"} <= ours.keys()
     assert ours == {name: theirs[name] for name in ours}
+
+    for flags in (["--examples", "10"], ["--examples", "30", "--mistakes", "--seed", "3"]):
+        theirs = json.loads(subprocess.check_output([*command, *flags]))["en"]
+        ours = evaluate(tmp_path, *flags)[0]["figures"]
+        assert theirs == {name: ours[name] for name in theirs}
