@@ -46,6 +46,12 @@ def read_correction(data: bytes | str, origin: Origin, time: int = 0) -> tuple[P
 
 
 def parse_correction(record: Record) -> CommentCorrection | TopicCorrection:
+    # A data frame turns a column of integers into floats if it has a gap.
+    record = record | {
+        name: int(value)
+        for name in ("sentence", "topic")
+        if isinstance(value := record.get(name), float) and value.is_integer()
+    }
     try:
         if "topic" in record and "comment_id" not in record:
             return _of_topic(record)

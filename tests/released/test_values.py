@@ -109,6 +109,7 @@ def test_comments(store):
     assert store.get(StoredComment, "hidden") == hidden
     for scope in ("story", "none"):
         assert store.get(StoredComment, scope).correction == Correction(scope, None)
+    assert store.corrected_ids("full") == ["full", "story", "none"]
     statuses = {"empty": "empty", "advert": "off_topic", "late-2": "article_missing"}
     assert {id: store.get(StoredComment, id).status for id in statuses} == statuses
     assert store.get(StoredComment, "thread-1").via == "reply"

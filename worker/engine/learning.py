@@ -39,7 +39,7 @@ class Learning:
         listed = self._store.get(Examples, article_id)
         if self._models.learns:
             # Corrections that were made without learning, as in earlier releases, begin to teach.
-            ids = listed.comment_ids if listed else self._corrected(article_id)
+            ids = listed.comment_ids if listed else self._store.corrected_ids(article_id)
             if is_new or not comment.correction:
                 ids = [id for id in ids if id != comment.id]
             if comment.correction and comment.id not in ids:
@@ -57,7 +57,7 @@ class Learning:
         if (loaded := self._models.get(self._store, walk.article_id)) is None:
             return None
         with model_errors:  # A failure here ends the walk, so it is not reported for each comment.
-            assert loaded.taught_model
+            _ = loaded.taught_model
         comment = next(self._store.comments(walk.article_id, walk.after, 1), None)
         if comment and comment.arrival is not None and comment.arrival <= walk.until:
             walk.after = comment.arrival
@@ -66,9 +66,6 @@ class Learning:
             return None
         walk.after, walk.until, walk.again = -1, walk.again, -1
         return self.advance(walk)
-
-    def _corrected(self, article_id: str) -> list[str]:
-        return [comment.id for comment in self._store.comments(article_id) if comment.correction]
 
 
 def with_examples(comment: StoredComment, loaded: LoadedArticle) -> StoredComment:

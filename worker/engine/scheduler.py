@@ -55,7 +55,9 @@ class Scheduler:
         """Process the event or defer it. None if it must be offered again, before any later one."""
         if not self.busy:
             return self._process(event)
-        if isinstance(event, Expiry) or self._processor.is_expiring:  # it may touch any article
+        if isinstance(event, Expiry):  # It may touch any article, so it passes only relearning.
+            return None if self.is_deferring else self._process(event)
+        if self._processor.is_expiring:
             return None
         articles = self._articles_of(event)
         if not any(id in self._queues or self._processor.must_wait(event, id) for id in articles):

@@ -53,8 +53,6 @@ def read_examples(examples: object, comments: list[Event]) -> list[Event]:
         origin = Origin("examples", None, position)
         # A null `scope` undoes a correction, so it is not the same as none at all.
         record = dict.fromkeys(given.keys() & {"scope"}) | _record(given)
-        if isinstance(sentence := record.get("sentence"), float) and sentence.is_integer():
-            record["sentence"] = int(sentence)  # A table's integers become floats beside a gap.
         try:
             if (id := required_id(record, "comment_id")) not in articles:
                 raise RejectedError("invalid_field", "`comment_id` names none of the comments")

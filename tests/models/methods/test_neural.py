@@ -34,7 +34,7 @@ def test_a_language_that_the_encoder_does_not_read_gets_the_default_method(tmp_p
     comments = [{"id": a["id"], "article_id": a["id"], "text": "bus 票价"} for a in articles]
     files = write_lines(tmp_path / "a", articles), write_lines(tmp_path / "c", comments)
     results = last_results(*files, "--method", "neural")
-    assert results["en"]["model"] == "neural/2"
+    assert results["en"]["model"] == "neural/3"
     assert results["zh"] == last_results(*files)["zh"]
 
 
@@ -48,7 +48,7 @@ def test_an_encoder_from_a_folder_has_models_of_its_own(tmp_path):
     model = hf_hub_download(DEFAULT_ENCODER, "onnx/model_quantized.onnx", revision=DEFAULT_REVISION)
     shutil.copy(model, tmp_path / "model.onnx")
     method = load_method("neural", Options(encoder=str(tmp_path)))
-    assert method.name.startswith("neural/2+")
+    assert method.name.startswith("neural/3+")
     assert best(method, "Tickets are too expensive for commuters") == 1
 
 

@@ -14,7 +14,7 @@ def test_demo_shows_topics_sentences_and_comments():
     assert "made-up" in result.stderr
     for text in ("Topic 0:", "The Mill Lane library will close", "Closing it is vandalism"):
         assert text in result.stdout
-    assert "crypto" in result.stdout.split("About neither")[1]
+    assert "欢迎订购" in result.stdout.split("About neither")[-1]
 
 
 def test_align_writes_both_outputs(tmp_path):

@@ -20,7 +20,7 @@ def files(tmp_path):
 
 @pytest.mark.parametrize("flags", [(), ("--hindsight",)])
 def test_corrections_teach_unless_learning_is_off(files, tmp_path, flags):
-    (file := tmp_path / "e").write_text(json.dumps([PIN], indent=2))
+    (file := tmp_path / "e").write_text(json.dumps([PIN | {"sentence": 4.0}], indent=2))
     plain = last_results(*files, *flags)
     taught = last_results(*files, *flags, "--corrections", file)
     assert (taught["0"]["via"], taught["1"]["sentences"][0]["id"]) == ("editor", 4)

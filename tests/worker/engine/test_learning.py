@@ -164,8 +164,11 @@ def test_a_takedown_does_not_wait_for_relearning(takedown):
 
 
 @pytest.mark.parametrize("ending", [article(deleted=True), Expiry(1, 0)])
-def test_examples_go_with_their_article(scene, ending):
-    scene.send(ending)
+def test_examples_and_their_walk_go_with_their_article(scene, ending):
+    scheduler = Scheduler(scene.store, scene.models)
+    scheduler.offer(move("story", id="other"))
+    assert scheduler.offer(ending) is not None
+    assert set(scene.outcomes()) <= {"removed", "article_removed"}
     assert [*scene.store.every(Examples), *scene.store.every(Relearning)] == []
 
 

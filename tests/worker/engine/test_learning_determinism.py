@@ -12,7 +12,7 @@ from producers.events import CommentCorrection, Event, Expiry
 from tests.faults.audit import omits_only_relearnt
 from tests.faults.workload import sentence, sentences
 from tests.worker.scene import Scene, article, comment, move, removal, withdrawal
-from worker.engine.offline import process_all
+from worker.engine.offline import make_way, process_all
 from worker.engine.outputs import CommentOutput
 from worker.engine.processor import Processor
 from worker.engine.scheduler import Scheduler
@@ -76,18 +76,13 @@ def in_turn(scene, log, rng):
 
 def as_a_file(scene, log, rng):
     """Relearning is left until an event must wait for it."""
-    outputs = []
+    processor, outputs = Processor(scene.store, scene.models), []
     for event in log:
-        if isinstance(event, Expiry):
-            outputs += scene.send(event)
-        else:
-            processor = Processor(scene.store, scene.models)
-            while processor.must_wait(event, event.article_id):
-                outputs += processor.resume(event.article_id)
-            outputs += processor.process(event)
-            while not processor.is_only_relearning:
-                outputs += processor.resume()
-    return [*outputs, *process_all(Processor(scene.store, scene.models), [])]
+        outputs += make_way(processor, event)
+        outputs += processor.process(event)
+        while not processor.is_only_relearning:
+            outputs += processor.resume()
+    return [*outputs, *process_all(processor, [])]
 
 
 def at_random(scene, log, rng):

@@ -101,7 +101,7 @@ def test_a_model_of_another_version_is_refitted(scene):
     scene.models.clear()
     best = scene.record(comment())["sentences"][0]
     assert (best["id"], best["topic"]) == (2, topics["sentences"][2]["topic"])
-    assert scene.store.get(StoredModel, "a").method == load_method().name
+    assert scene.store.get(StoredModel, "a").method == load_method().fit_name
 
 
 def test_japanese_without_a_language(scene):

@@ -98,7 +98,7 @@ def test_an_export_carries_everything_to_another_folder(data, tmp_path):
 def test_corrections_export_as_a_labelled_folder(data, tmp_path):
     assert newsalign("export", tmp_path / "out", "--data", data, "--labelled").exit_code == 0
     (labelled,) = read_folders([tmp_path / "out"])
-    assert labelled.judgements == {"0": ("passage", {0}), "2": ("none", set())}
+    assert labelled.judgements == {"0": ("passage", [0]), "2": ("none", [])}
     assert len(labelled.comments) == 3
     assert "R0" not in (tmp_path / "out" / "comments.jsonl").read_text()
     assert newsalign("evaluate", tmp_path / "out").exit_code == 0

@@ -14,7 +14,7 @@ import models
 import newsalign
 from models.ranking.explanation import score_shares
 from models.ranking.features import Features, Signals
-from models.ranking.ranker import PASSAGE_PREFERENCE, Description, WeightArrays
+from models.ranking.ranker import Description, WeightArrays
 from producers import sample
 from tests.commands import last_results, read_lines, write_lines
 
@@ -122,9 +122,10 @@ def test_each_ranker_gives_its_features_their_part_of_the_mixture():
     features[pairs], features[depth], features[bm25] = [3, 0, 1], [2, 1, 0], [0, 0, 1]
     passage, story = np.eye(len(names))[[pairs, depth]]
     scope = np.zeros(len(signals) + 2)
-    scope[0] = math.log(4) - PASSAGE_PREFERENCE  # four to one for the passage ranker
-    weights = WeightArrays(2 * passage, -story, 0 * signals, scope, np.zeros(100))
-    description = Description(features, signals, np.empty(0, np.int32), False)
+    scope[0] = math.log(4)  # four to one for the passage ranker
+    pin = -9 * np.eye(100)[0]  # The rankers are mixed only if a pin is unlikely.
+    weights = WeightArrays(2 * passage, -story, 0 * signals, scope, pin)
+    description = Description(features, signals, np.empty(0, np.int32))
 
     shares = score_shares(description, weights, names, 2)
     by_passage, by_story = softmax([6, 0, 2]), softmax([-2, -1, 0])
