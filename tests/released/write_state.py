@@ -100,7 +100,7 @@ REPLAY_INPUTS = {
 def write_data_folder(folder):
     shutil.rmtree(folder, ignore_errors=True)
     with closing(DataFolder(folder, Scene(min_confidence=0).models)) as data:
-        data.write(PAST)
+        list(data.load(PAST))
     (folder / "lock").unlink(missing_ok=True)
 
 

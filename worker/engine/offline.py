@@ -5,7 +5,7 @@ from contextlib import closing
 from itertools import islice
 
 from producers.errors import FatalError
-from producers.events import Event
+from producers.events import Event, Expiry
 from producers.outcomes import Parsed
 from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import CommentOutput, Output, comment_output
@@ -13,24 +13,15 @@ from worker.engine.processor import PREFETCH, Processor
 from worker.state.store import Store
 
 
-def process_all(processor: Processor, events: Iterable[Parsed]) -> Iterator[Output]:
+def process_all(processor: Processor, events: Iterable[Parsed | Expiry]) -> Iterator[Output]:
+    """Relearning is left until an event must wait for it, so that one walk serves many events."""
     for event in events:
-        yield from make_way(processor, event)
-        yield from process_one(processor, event)
+        while isinstance(event, Event) and processor.must_wait(event, event.article_id):
+            yield from processor.resume(event.article_id)
+        yield from processor.process(event) if isinstance(event, Event | Expiry) else [event]
+        while not processor.is_only_relearning:
+            yield from processor.resume()
     while processor.busy:
-        yield from processor.resume()
-
-
-def make_way(processor: Processor, event: Parsed) -> Iterator[Output]:
-    """Finish any relearning that the event may not pass."""
-    while isinstance(event, Event) and processor.must_wait(event, event.article_id):
-        yield from processor.resume(event.article_id)
-
-
-def process_one(processor: Processor, event: Parsed) -> Iterator[Output]:
-    """Give the event's own outcome, and then the rest. Relearning is left to serve later events."""
-    yield from processor.process(event) if isinstance(event, Event) else [event]
-    while not processor.is_only_relearning:
         yield from processor.resume()
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from producers.events import Comment, CommentCorrection, CommentRemoval, Event, Expiry
+from producers.outcomes import Skipped
 from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import Output
 from worker.engine.processor import Processor
@@ -18,6 +19,15 @@ from worker.state.store import Store
 from worker.state.values import DeferredEvent, StoredComment
 
 MAX_DEFERRED = 20_000  # of one article. Any more wait in the log, where they show as lag
+MAX_QUEUES = 2000  # articles with deferred events, since each step looks at them all
+
+
+@dataclass
+class Receipt:
+    """What has become of one event, for a caller that must answer for it."""
+
+    outcome: Output = Skipped("accepted")  # noqa: RUF009 (it is immutable)
+    is_done: bool = False  # The event has been processed, and any backlog that it began has ended.
 
 
 @dataclass
@@ -36,6 +46,8 @@ class Scheduler:
         self._comment_times: list[int] = []
         self._queues: dict[str, _Queue] = {}  # by article
         self._next_number = 0
+        self._receipts: dict[str, Receipt] = {}  # by the id of a deferred event
+        self._begun: dict[str, tuple[Receipt, Output]] = {}  # by the article that has the backlog
         for deferred in store.every(DeferredEvent):
             self._enqueue(deferred)
 
@@ -51,24 +63,31 @@ class Scheduler:
     def prefetch(self, events: Iterable[object]) -> None:
         self._processor.prefetch(events)
 
-    def offer(self, event: Event | Expiry) -> list[Output] | None:
-        """Process the event or defer it. None if it must be offered again, before any later one."""
-        if not self.busy:
-            return self._process(event)
+    def offer(
+        self, event: Event | Expiry, receipt: Receipt | None = None, *, defer: bool = False
+    ) -> list[Output] | None:
+        """Process the event or defer it. None if it must be offered again, before any later one.
+
+        With `defer`, the caller is out of time, so the event is deferred if it can be.
+        """
         if isinstance(event, Expiry):  # It may touch any article, so it passes only relearning.
-            return None if self.is_deferring else self._process(event)
+            return None if self.is_deferring else self._processor.process(event)
+        if not (self.busy or defer):
+            return self._process(event, receipt)
         if self._processor.is_expiring:
             return None
         articles = self._articles_of(event)
-        if not any(id in self._queues or self._processor.must_wait(event, id) for id in articles):
-            return self._process(event)
-        article_id, *others = articles
-        if others or len(self._queues.get(article_id, _Queue()).ids) >= MAX_DEFERRED:
-            return None
-        # With zeros in front, since the store lists values in the order of their ids.
-        self._store.put(deferred := DeferredEvent(f"{self._next_number:016}", article_id, event))
-        self._enqueue(deferred)
-        return []
+        waits = any(id in self._queues or self._processor.must_wait(event, id) for id in articles)
+        if (waits or defer) and len(articles) == 1 and self._has_room(article_id := articles.pop()):
+            # With zeros in front, since the store lists values in the order of their ids.
+            self._store.put(
+                deferred := DeferredEvent(f"{self._next_number:016}", article_id, event)
+            )
+            self._enqueue(deferred)
+            if receipt:
+                self._receipts[deferred.id] = receipt
+            return []
+        return None if waits else self._process(event, receipt)
 
     def resume(self) -> list[Output]:
         """Process a deferred event whose turn has come, or else take a step of unfinished work."""
@@ -79,19 +98,34 @@ class Scheduler:
             deferred = self._store.get(DeferredEvent, queue.ids[0])
             assert deferred
             if not self._processor.must_wait(deferred.event, article_id):
-                return outputs + self._process(self._release(deferred))
+                receipt = self._receipts.pop(deferred.id, None)
+                return outputs + self._process(self._release(deferred), receipt)
             outputs += self._processor.resume(article_id)
-        return outputs + self._processor.resume() if self._processor.busy else outputs
+        if self._processor.busy:
+            outputs += self._processor.resume()
+        for article_id in [id for id in self._begun if not self._processor.is_blocked(id)]:
+            receipt, outcome = self._begun.pop(article_id)
+            receipt.outcome, receipt.is_done = outcome, True
+        return outputs
 
     def take_comment_times(self) -> list[int]:
         """The input timestamps of the comments processed since the last call."""
         times, self._comment_times = self._comment_times, []
         return times
 
-    def _process(self, event: Event | Expiry) -> list[Output]:
-        if isinstance(event, Event) and isinstance(event.change, Comment):
+    def _process(self, event: Event, receipt: Receipt | None) -> list[Output]:
+        if isinstance(event.change, Comment):
             self._comment_times.append(event.time)
-        return self._processor.process(event)
+        outputs = self._processor.process(event)
+        if receipt and event.article_id and self._processor.is_blocked(event.article_id):
+            self._begun[event.article_id] = receipt, outputs[0]
+        elif receipt:
+            receipt.outcome, receipt.is_done = outputs[0], True
+        return outputs
+
+    def _has_room(self, article_id: str) -> bool:
+        queue = self._queues.get(article_id)
+        return len(queue.ids) < MAX_DEFERRED if queue else len(self._queues) < MAX_QUEUES
 
     def _enqueue(self, deferred: DeferredEvent) -> None:
         queue = self._queues.setdefault(deferred.article_id, _Queue())

@@ -16,16 +16,15 @@ from producers.errors import FatalError
 from producers.events import Event
 from producers.outcomes import Parsed
 from worker.engine.model_cache import ModelCache
-from worker.engine.offline import make_way, process_one
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
-from worker.engine.processor import Processor
+from worker.engine.scheduler import Receipt, Scheduler
 from worker.folder.database import FILE_NAME, Database, is_set_up
 from worker.state.store import is_damage, verify
 
 log = logging.getLogger(__name__)
 
 _LOADED_AT_ONCE = 1000  # records to a transaction
-_LOADING_SECONDS = 1.0  # of relearning to a transaction
+_LOADING_SECONDS = 1.0
 
 
 class WriteError(FatalError):
@@ -33,8 +32,9 @@ class WriteError(FatalError):
 
 
 class Written(NamedTuple):
-    answers: list[Output]  # each event's own outcome
-    outputs: list[Output]  # those and all the others, in order
+    receipts: list[Receipt]  # one for each event, which a later write may complete
+    outputs: list[Output]
+    comment_times: list[int]  # when the comments that were processed had been received
 
 
 class DataFolder:
@@ -52,42 +52,41 @@ class DataFolder:
             self._stack = stack.pop_all()
         models.clear()  # of another store's articles
 
-    def write(self, events: Iterable[Parsed]) -> Written:
-        """Store all that comes of the events, or none of it. Relearning is left to `relearn`."""
-        with self._transaction() as (processor, written):
-            for event in events:
-                if isinstance(event, Event):
-                    event.logged = time.time_ns() // 10**6
-                written.outputs.extend(make_way(processor, event))
-                own, *others = process_one(processor, event)
-                written.answers.append(own)
-                written.outputs.extend([own, *others])
-        return written
+    def write(self, events: Iterable[Parsed], seconds: float) -> Written:
+        """Store all the events or none, and go on with unfinished work.
 
-    def relearn(self, seconds: float, awaited: str | None = None) -> Written:
-        """Apply examples for about this long, in one transaction. `awaited` goes first."""
-        deadline = time.monotonic() + seconds
-        with self._transaction() as (processor, written):
-            while processor.busy and time.monotonic() < deadline:
-                written.outputs.extend(processor.resume(awaited))
-        return written
+        Each of the two gets about `seconds`. Events that find no time are stored as deferred.
+        """
+        with self._transaction() as (scheduler, (receipts, outputs, comment_times)):
+            deadline = time.monotonic() + seconds
+            for event in events:
+                if not isinstance(event, Event):
+                    receipts.append(Receipt(event, is_done=True))
+                    outputs.append(event)
+                    continue
+                event.logged = time.time_ns() // 10**6
+                receipts.append(receipt := Receipt())
+                is_late = time.monotonic() > deadline
+                while (own := scheduler.offer(event, receipt, defer=is_late)) is None:
+                    outputs += scheduler.resume()
+                outputs += own
+            deadline = time.monotonic() + seconds
+            while scheduler.busy and time.monotonic() < deadline:
+                outputs += scheduler.resume()
+            comment_times += scheduler.take_comment_times()
+        return Written(receipts, outputs, comment_times)
 
     @property
-    def is_relearning(self) -> bool:
-        return self._processor.busy
-
-    def must_wait(self, event: Event) -> bool:
-        """Tell whether `write` would have to finish the relearning of the event's article first."""
-        return self._processor.must_wait(event, event.article_id)
+    def busy(self) -> bool:
+        return self._scheduler.busy
 
     def load(self, events: Iterable[Parsed]) -> Iterator[Output]:
         """Write any number of events. Each output is given once it is stored."""
         unread = iter(events)
-        while chunk := list(islice(unread, _LOADED_AT_ONCE)):
-            yield from self.write(chunk).outputs
-            self.scrub()
-        while self.is_relearning:
-            yield from self.relearn(_LOADING_SECONDS).outputs
+        while (chunk := list(islice(unread, _LOADED_AT_ONCE))) or self.busy:
+            yield from self.write(chunk, _LOADING_SECONDS).outputs
+            while self._scheduler.is_deferring:
+                yield from self.write([], _LOADING_SECONDS).outputs
             self.scrub()
 
     def scrub(self) -> None:
@@ -104,22 +103,22 @@ class DataFolder:
             self.scrub()
 
     @cached_property
-    def _processor(self) -> Processor:
+    def _scheduler(self) -> Scheduler:
         """It holds the unfinished work, so a failed transaction discards it."""
         with explained(self.file.parent):
-            return Processor(self.database, self.models)
+            return Scheduler(self.database, self.models)
 
     @contextmanager
-    def _transaction(self) -> Iterator[tuple[Processor, Written]]:
+    def _transaction(self) -> Iterator[tuple[Scheduler, Written]]:
         try:
             with explained(self.file.parent):
-                yield self._processor, (written := Written([], []))
+                yield self._scheduler, (written := Written([], [], []))
                 for output in written.outputs:
                     if isinstance(output, ArticleOutput | CommentOutput):
                         self.database.publish(output)
                 self.database.commit()
         except BaseException:
-            vars(self).pop("_processor", None)
+            vars(self).pop("_scheduler", None)
             self.database.roll_back()
             self.models.clear()
             raise

@@ -53,7 +53,8 @@ def _everything(store: Store, method: Method) -> _Lines:
     for thread in store.every(Thread):
         if thread.deleted:
             yield "articles", {"id": thread.id, "deleted": True}
-        elif thread.withdrawn:  # first, so that the article is never published
+            continue  # Its comments may be yet to be erased.
+        if thread.withdrawn:  # first, so that the article is never published
             at = thread.withdrawn.revision
             yield "articles", {"id": thread.id, "withdrawn": True, "updated_at": at}
         if article := store.get(StoredArticle, thread.id):

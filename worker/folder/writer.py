@@ -6,18 +6,18 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
 from queue import Empty, SimpleQueue
-from typing import NamedTuple
 
 from models.methods import warm_up
 from producers import limits
 from producers.errors import FatalError
-from producers.events import Comment, CommentRemoval, Event
 from producers.outcomes import DeadLetter, Posted, Skipped
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
+from worker.engine.scheduler import Receipt
 from worker.engine.tally import Tally, report_models
-from worker.folder.data_folder import DataFolder, WriteError, explained
+from worker.folder.data_folder import DataFolder, WriteError, Written, explained
 from worker.folder.database import read_changes
 from worker.monitoring import metrics
 from worker.results import Answer, Result
@@ -25,20 +25,23 @@ from worker.results import Answer, Result
 log = logging.getLogger(__name__)
 
 MAINTENANCE_SECONDS = 2.0
-_RELEARNING_SECONDS = 0.025  # in one transaction, which a request may have to wait for
+_STAGE_SECONDS = 0.05  # A transaction has two such stages, which a request may have to wait for.
+# The server takes 100 requests at once, and those held for a busy article must not use them up.
+MOST_HELD = 50
 
 
-class _Request(NamedTuple):
+@dataclass
+class _Request:
     records: Sequence[Posted]
-    answers: Future[list[Answer]]
-    received: float
+    answers: Future[list[Answer]] = field(default_factory=Future)
+    receipts: list[Receipt] = field(default_factory=list)  # It has them once it is stored.
 
 
 class FolderWriter:
     """`run` belongs to the thread that opened the folder. The rest is for the server's threads."""
 
     is_immediate = True
-    behind = False  # what has been acknowledged has been aligned
+    behind = False  # No input waits outside the folder.
 
     def __init__(self, folder: DataFolder, show: Callable[[Iterable[Result]], None]) -> None:
         """`show` is given every result before its write is acknowledged."""
@@ -47,10 +50,10 @@ class FolderWriter:
         self._folder = folder
         self._show = show
         self._waiting: SimpleQueue[_Request] = SimpleQueue()
-        self._deferred: list[_Request] = []
+        self._held: list[_Request] = []  # These are not yet answered, and the oldest is first.
 
     def write(self, records: Sequence[Posted]) -> list[Answer]:
-        self._waiting.put(request := _Request(records, Future(), time.monotonic()))
+        self._waiting.put(request := _Request(records))
         return request.answers.result()
 
     def changes(self, cursor: str) -> tuple[list[bytes], str]:
@@ -67,14 +70,10 @@ class FolderWriter:
             self._maintain()
             deadline, is_first = time.monotonic() + MAINTENANCE_SECONDS, True
             while (seconds := deadline - time.monotonic()) > 0:
-                # After a failure, relearning is tried again only once in each period.
-                is_due = self._folder.is_relearning and (self.connected or is_first)
-                requests = self._take(0 if is_due or self._deferred else seconds)
-                requests, awaited = self._defer([*self._deferred, *requests])
-                if requests:
-                    self._answer(requests)
-                if is_due:
-                    self._answer([], awaited)
+                # After a failure, unfinished work is tried again only once in each period.
+                is_due = self._folder.busy and (self.connected or is_first)
+                if (requests := self._take(0 if is_due else seconds)) or is_due:
+                    self._store(requests)
                 is_first = False
 
     def _take(self, seconds: float) -> list[_Request]:
@@ -85,61 +84,49 @@ class FolderWriter:
                 requests.append(self._waiting.get_nowait())
         return requests
 
-    def _defer(self, requests: list[_Request]) -> tuple[list[_Request], str | None]:
-        """Keep back the requests that wait for relearning, since they would stall other articles.
-
-        Return the others, and the first article that is waited for. Only comments may pass a
-        deferred request of their article, as corrections could prolong its wait for ever.
-        """
-        ready, awaited, self._deferred = [], list[str | None](), []
-        for request in requests:
-            events = (r.parsed for r in request.records if isinstance(r.parsed, Event))
-            articles = [
-                event.article_id
-                for event in events
-                if self._folder.must_wait(event)
-                or (
-                    event.article_id in awaited
-                    and not isinstance(event.change, Comment | CommentRemoval)
-                )
-            ]
-            # After a failure none is kept, so that each learns at once if it cannot be stored.
-            if articles and self.connected:
-                awaited += articles
-                self._deferred.append(request)
-            else:
-                ready.append(request)
-        return ready, next(iter(awaited), None)
-
-    def _answer(self, requests: list[_Request], awaited: str | None = None) -> None:
-        """Store the requests' records. With no request, do a little relearning instead."""
+    def _store(self, requests: list[_Request]) -> None:
+        """Store the requests and a little unfinished work, and answer those that are done."""
+        self._held += requests
         events = (record.parsed for request in requests for record in request.records)
+        was_busy = self._folder.busy
         try:
-            if requests:
-                written = self._folder.write(events)
-            else:
-                written = self._folder.relearn(_RELEARNING_SECONDS, awaited)
+            written = self._folder.write(events, _STAGE_SECONDS)
         except WriteError as error:
-            log.error("%s", error)
-            self.connected = False
-            metrics.transactions.labels("aborted").inc()
-            for request in requests:
-                request.answers.set_exception(WriteError(f"{error} Nothing was stored."))
+            self._fail(error)
             return
-        outputs = written.outputs
-        changes = [
-            output for output in outputs if isinstance(output, ArticleOutput | CommentOutput)
-        ]
-        if changes or not requests:  # Relearning always writes, even if it publishes nothing.
+        changes = [o for o in written.outputs if isinstance(o, ArticleOutput | CommentOutput)]
+        if changes or was_busy:  # Unfinished work writes, even if it publishes nothing.
             self.connected = True
         if changes:
             self._publish(change.result for change in changes)
         if any(change.record is None for change in changes):
             self._folder.scrub()
-        _report(requests, outputs)
-        answers = map(_as_answer, written.answers)
+        _report(written)
+        receipts = iter(written.receipts)
         for request in requests:
-            request.answers.set_result(list(islice(answers, len(request.records))))
+            request.receipts += islice(receipts, len(request.records))
+        self._answer()
+
+    def _answer(self) -> None:
+        held, self._held = self._held, []
+        for request in held:
+            if len(self._held) < MOST_HELD and not all(r.is_done for r in request.receipts):
+                self._held.append(request)
+            else:
+                request.answers.set_result([_as_answer(r.outcome) for r in request.receipts])
+
+    def _fail(self, error: WriteError) -> None:
+        log.error("%s", error)
+        self.connected = False
+        metrics.transactions.labels("aborted").inc()
+        held, self._held = self._held, []
+        for request in held:
+            fate = (
+                "The request is stored, but not yet applied."
+                if request.receipts
+                else "Nothing was stored."
+            )
+            request.answers.set_exception(WriteError(f"{error} {fate}"))
 
     def _publish(self, results: Iterable[Result]) -> None:
         try:
@@ -162,13 +149,12 @@ def _as_answer(output: Output) -> Answer:
     return output if isinstance(output, DeadLetter | Skipped) else output.result
 
 
-def _report(requests: list[_Request], outputs: list[Output]) -> None:
+def _report(written: Written) -> None:
     tally = Tally()
-    for output in outputs:
+    for output in written.outputs:
         tally.add(output)
     tally.report()
     metrics.transactions.labels("committed").inc()
-    for request in requests:
-        for record in request.records:
-            if isinstance(record.parsed, Event) and isinstance(record.parsed.change, Comment):
-                metrics.latency.observe(time.monotonic() - request.received)
+    now = time.time()
+    for received in written.comment_times:
+        metrics.latency.observe(max(now - received / 1000, 0))

@@ -12,7 +12,7 @@ from producers.events import CommentCorrection, Event, Expiry
 from tests.faults.audit import omits_only_relearnt
 from tests.faults.workload import sentence, sentences
 from tests.worker.scene import Scene, article, comment, move, removal, withdrawal
-from worker.engine.offline import make_way, process_all
+from worker.engine.offline import process_all
 from worker.engine.outputs import CommentOutput
 from worker.engine.processor import Processor
 from worker.engine.scheduler import Scheduler
@@ -76,13 +76,7 @@ def in_turn(scene, log, rng):
 
 def as_a_file(scene, log, rng):
     """Relearning is left until an event must wait for it."""
-    processor, outputs = Processor(scene.store, scene.models), []
-    for event in log:
-        outputs += make_way(processor, event)
-        outputs += processor.process(event)
-        while not processor.is_only_relearning:
-            outputs += processor.resume()
-    return [*outputs, *process_all(processor, [])]
+    return list(process_all(Processor(scene.store, scene.models), log))
 
 
 def at_random(scene, log, rng):
