@@ -10,7 +10,7 @@ COPY newsalign newsalign
 COPY producers producers
 COPY worker worker
 RUN python3 -m venv /opt/newsalign \
-    && /opt/newsalign/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/newsalign/bin/pip install --no-cache-dir --constraint constraints.txt ".[neural]"
 RUN export NUMBA_CACHE_DIR=/opt/newsalign/compiled \
     && /opt/newsalign/bin/newsalign demo >/dev/null \
     && /opt/newsalign/bin/newsalign demo --method paper >/dev/null \

@@ -13,6 +13,9 @@ services:
     command: [serve, --private]
     environment:
       NEWSALIGN_DATA_FOLDER: /var/lib/newsalign/data
+      # The first start downloads the encoder into the volume.
+      NEWSALIGN_METHOD: ${NEWSALIGN_METHOD:-neural}
+      NEWSALIGN_ENCODER: ${NEWSALIGN_ENCODER:-english}
       NEWSALIGN_TOKEN: ${NEWSALIGN_TOKEN:?set it to a secret of 16 characters or more}
       NEWSALIGN_ALLOW_ORIGIN: ${NEWSALIGN_ALLOW_ORIGIN:-}
       NEWSALIGN_LOG_FORMAT: json

@@ -3,14 +3,18 @@
 import secrets
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
-from worker.commands.options.model import model_options
+from models.interface import SetupError
+from models.methods import DEFAULT_METHOD
+from worker.commands.options.model import lazy_model_options
 from worker.commands.options.settings import setting, settings_file
 from worker.commands.report import FOLDER
 
@@ -23,9 +27,9 @@ if TYPE_CHECKING:
 @setting("--output", type=FOLDER, help="The folder for the page. Default: a new temporary one.")
 @click.option("--serve", is_flag=True, help="Serve a made-up newspaper that takes your comments.")
 @setting("--port", type=click.IntRange(0, 65535), default=8080, help="For --serve. 0 is any.")
-@model_options
+@lazy_model_options
 @settings_file
-def demo(output: Path | None, serve: bool, port: int, models: "ModelCache") -> None:
+def demo(output: Path | None, serve: bool, port: int, load_models: Callable[..., "ModelCache"]) -> None:
     """Align a small made-up sample, show it, and write its read-along page."""
     from producers import sample
     from producers.files.inputs import open_inputs
@@ -33,12 +37,29 @@ def demo(output: Path | None, serve: bool, port: int, models: "ModelCache") -> N
 
     if serve and output:
         raise click.UsageError("--serve writes no page, so it cannot be given with --output.")
+    models = _choose_models(load_models)
     click.echo("Aligning a made-up sample. The first run also compiles the models.", err=True)
     with open_inputs(sample.ARTICLES, sample.COMMENTS, InputFormat()) as inputs:
         if serve:
             _serve_newspaper(inputs, models, port)
         else:
             _write_page(inputs, models, output)
+
+
+# A newcomer types comments in their own words, which the neural method reads best.
+next(option for option in demo.params if option.name == "method").default = "neural"
+
+
+def _choose_models(load_models: Callable[..., "ModelCache"]) -> "ModelCache":
+    context = click.get_current_context()
+    if context.get_parameter_source("method") is not ParameterSource.DEFAULT:
+        return load_models()
+    if not context.params["weights"]:  # with no --method, weights are the default method's
+        try:
+            return load_models()
+        except SetupError as error:
+            click.echo(f"The demo goes on with the default method, because {error}", err=True)
+    return load_models(method=DEFAULT_METHOD)
 
 
 def _write_page(inputs: "Inputs", models: "ModelCache", output: Path | None) -> None:

@@ -77,7 +77,7 @@ def sweep(loads):
 
 def start_up(loads):
     """Wall time of short commands."""
-    demo = ["demo", "--output", loads.scratch / "page"]
+    demo = ["demo", "--method", "default", "--output", loads.scratch / "page"]
     align = ["align", ARTICLES, COMMENTS]
     with patch.dict(os.environ, NUMBA_CACHE_DIR=str(loads.scratch / "compiled")):
         first = run(*align).wall

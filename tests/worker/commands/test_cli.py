@@ -10,7 +10,7 @@ from tests.commands import NEWSALIGN, last_results, newsalign, read_lines, write
 
 
 def test_demo_shows_topics_sentences_and_comments():
-    result = newsalign("demo", env={"COLUMNS": "400"})
+    result = newsalign("demo", "--method", "default", env={"COLUMNS": "400"})
     assert "made-up" in result.stderr
     for text in ("Topic 0:", "The Mill Lane library will close", "Closing it is vandalism"):
         assert text in result.stdout

@@ -133,6 +133,6 @@ def test_dates_at_the_ends_of_time(tmp_path):
 
 
 def test_demo_ends_with_the_report(tmp_path):
-    result = newsalign("demo", "--output", tmp_path / "site")
+    result = newsalign("demo", "--method", "default", "--output", tmp_path / "site")
     assert result.stdout.endswith(f"{(tmp_path / 'site' / 'index.html').as_uri()}\n")
     assert "Closing it is vandalism" in site_text(tmp_path)

@@ -12,7 +12,7 @@ COMMENT = f"“{SENTENCE}” In the middle of the holidays!"
 
 
 def test_a_typed_comment_appears_beside_its_sentence(page, tmp_path):
-    command = [NEWSALIGN, "demo", "--serve", "--port", "0"]
+    command = [NEWSALIGN, "demo", "--serve", "--port", "0", "--method", "default"]
     environment = os.environ | {"TMPDIR": str(tmp_path)}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as demo:
         try:
