@@ -1,7 +1,7 @@
 """What every alignment method takes and gives."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
@@ -17,6 +17,7 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 # This holds all that a fit learnt, in the form in which it is stored.
 Fitted: TypeAlias = "dict[str, NDArray[Any]]"
 Scope = Literal["passage", "story", "none"]
+Step = Callable[[], object]
 
 
 class SetupError(ValueError):
@@ -116,8 +117,18 @@ class Method(Protocol):
     def thresholds(self) -> Thresholds:
         """The thresholds that apply unless the user sets others."""
 
+    @property
+    def is_slow(self) -> bool:
+        """Whether `prepare` may give any steps."""
+
     def for_language(self, language: str) -> "Method":
         """This method, or the one that stands in for it in a language that it cannot read."""
+
+    def prepare(self, sentences: Sequence[str], comments: Sequence[str]) -> list[Step]:
+        """Short steps after which it is quick to fit on these texts, or to learn from the comments.
+
+        They only fill a cache, so a caller may leave them out.
+        """
 
     def divide(self, article: ArticleText) -> list[int]:
         """Give every sentence a topic. Those that have one keep it, and new topics come last."""

@@ -7,7 +7,16 @@ from typing import ClassVar, Self
 import numpy as np
 
 from models.arrays import Floats, Ints, Keys, count_bytes
-from models.interface import NO_TOPIC, ArticleText, Example, Fitted, Match, Options, Thresholds
+from models.interface import (
+    NO_TOPIC,
+    ArticleText,
+    Example,
+    Fitted,
+    Match,
+    Options,
+    Step,
+    Thresholds,
+)
 from models.ranking.article import article_arrays
 from models.ranking.audience import fit_audience
 from models.ranking.examples import Evidence, ExampleFeatures, ExampleSignals
@@ -47,6 +56,7 @@ class Default:
         [Features, ExampleFeatures], [Signals, ExampleSignals]
     )
     fit_name = "default/2"
+    is_slow = False
     _encoder_name = ""
 
     def __init__(self, options: Options) -> None:
@@ -67,6 +77,9 @@ class Default:
 
     def for_language(self, language: str) -> "Default":
         return self
+
+    def prepare(self, sentences: Sequence[str], comments: Sequence[str]) -> list[Step]:
+        return []
 
     def divide(self, article: ArticleText) -> list[int]:
         return divide_into_sections(article)

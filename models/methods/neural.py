@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats, count_bytes
-from models.interface import DEFAULT_ENCODER, ArticleText, Fitted, Options
+from models.interface import DEFAULT_ENCODER, ArticleText, Fitted, Options, Step
 from models.methods.default import Default, DefaultModel
 from models.ranking.encoder import Encoder
 from models.ranking.examples import ExampleFeatures, ExampleSignals
@@ -43,6 +44,7 @@ _INT8_SCALE = 127
 
 class Neural(Default):
     family = "neural"
+    is_slow = True
     inputs = Inputs.declared(
         [Features, EncoderFeatures, ExampleFeatures], [Signals, EncoderSignals, ExampleSignals]
     )
@@ -59,6 +61,10 @@ class Neural(Default):
 
     def for_language(self, language: str) -> Default:
         return self if base_language(language) in self._languages else self._fallback
+
+    def prepare(self, sentences: Sequence[str], comments: Sequence[str]) -> list[Step]:
+        texts = [*sentences[:MOST_SENTENCES], *list(dict.fromkeys(comments))[:MOST_COMMENTS]]
+        return [partial(self._encoder.encode, t) for t in texts if not self._encoder.is_cached(t)]
 
     def fit(self, article: ArticleText, comments: Sequence[str]) -> Fitted:
         encodings = [self._encoder.encode(s) for s in article.sentences[:MOST_SENTENCES]]

@@ -17,6 +17,7 @@ from models.interface import (
     Match,
     Options,
     SetupError,
+    Step,
     Thresholds,
 )
 from models.text.index import Index, build_index, overlap
@@ -41,6 +42,7 @@ PIN_INTERCEPT, PIN_SLOPE = -2.2, 9.7
 class Paper:
     name, fit_name = "paper/1", "paper/2"
     thresholds = Thresholds(0.5, 0.5)  # a confidence of 0.5 is a classifier's margin of zero
+    is_slow = False
 
     def __init__(self, options: Options, topics: int = TOPICS) -> None:
         if options.weights:
@@ -49,6 +51,9 @@ class Paper:
 
     def for_language(self, language: str) -> Self:
         return self
+
+    def prepare(self, sentences: Sequence[str], comments: Sequence[str]) -> list[Step]:
+        return []
 
     def divide(self, article: ArticleText) -> list[int]:
         return divide_by_lda(article, self._topics)

@@ -49,8 +49,7 @@ class Encoder:
 
     def encode(self, text: str) -> Encoding:
         """Texts are not batched, as a quantised model's output depends on the rest of the batch."""
-        encoded = text[:_MOST_CHARACTERS].encode(errors="replace")
-        digest = hashlib.blake2b(encoded, digest_size=16).digest()
+        encoded, digest = _cut_and_digest(text)
         with self._lock:
             encoding = self._encodings.get(digest)
         if encoding is None:
@@ -62,3 +61,13 @@ class Encoder:
             with self._lock:
                 self._encodings[digest] = encoding
         return encoding
+
+    def is_cached(self, text: str) -> bool:
+        """Asking counts as a use, so the encoding is then among the last to be dropped."""
+        with self._lock:
+            return self._encodings.get(_cut_and_digest(text)[1]) is not None
+
+
+def _cut_and_digest(text: str) -> tuple[bytes, bytes]:
+    encoded = text[:_MOST_CHARACTERS].encode(errors="replace")
+    return encoded, hashlib.blake2b(encoded, digest_size=16).digest()
