@@ -29,7 +29,9 @@ if TYPE_CHECKING:
 @setting("--port", type=click.IntRange(0, 65535), default=8080, help="For --serve. 0 is any.")
 @lazy_model_options
 @settings_file
-def demo(output: Path | None, serve: bool, port: int, load_models: Callable[..., "ModelCache"]) -> None:
+def demo(
+    output: Path | None, serve: bool, port: int, load_models: Callable[..., "ModelCache"]
+) -> None:
     """Align a small made-up sample, show it, and write its read-along page."""
     from producers import sample
     from producers.files.inputs import open_inputs

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from models.arrays import Floats, count_bytes
 from models.interface import DEFAULT_ENCODER, SetupError
 from models.ranking.encoder.files import find_files, identify
-from models.ranking.encoder.libraries import load_libraries
+from models.ranking.encoder.telemetry import disable_telemetry
 
 _MOST_CHARACTERS = 4096  # spares the tokenizer the rest of a long text
 _CACHE_BYTES = 40_000_000  # the cache spares a refit from encoding its comments again
@@ -31,15 +31,18 @@ class Encoder:
 
     def __init__(self, source: str = DEFAULT_ENCODER) -> None:
         """`source` is a folder, a shipped encoder's name, or a model's name on Hugging Face."""
-        load_libraries()
-        from models.ranking.encoder.networks import load_network
-
-        self._source, self.files = source, find_files(source)
-        self.name, self.checksum = identify(source, self.files)
         try:
-            self._network = load_network(self.files)
-        except Exception as error:  # the libraries' errors have no narrower class in common
-            raise SetupError(f"the encoder {source} cannot be read: {error}") from error
+            disable_telemetry()
+            from models.ranking.encoder.networks import load_network
+
+            self._source, self.files = source, find_files(source)
+            self.name, self.checksum = identify(source, self.files)
+            self._network = load_network(source, self.files)
+        except ImportError as error:
+            raise SetupError(
+                'the neural method needs the "neural" extra. In the checkout, run '
+                '`deploy/install neural`, or `pip install ".[neural]"`'
+            ) from error
         self._encodings: LRUCache[bytes, Encoding] = LRUCache(_CACHE_BYTES, count_bytes)
         self._lock = threading.Lock()
 

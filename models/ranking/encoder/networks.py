@@ -1,4 +1,4 @@
-"""The two kinds of network that give a vector for each token. Import it after `load_libraries`."""
+"""The networks that give a vector for each token. Import this after `disable_telemetry`."""
 
 import json
 from pathlib import Path
@@ -7,8 +7,11 @@ import numpy as np
 import onnxruntime
 
 from models.arrays import Floats
+from models.interface import SetupError
 from models.ranking.encoder.files import Files
 from models.ranking.encoder.tensors import TensorFile
+
+_WORDS = "embeddings.word_embeddings.weight"
 
 
 class OnnxNetwork:
@@ -49,6 +52,7 @@ class SafetensorsNetwork:
         # The optimiser would fuse each sum with its normalisation, which costs a sixth more time.
         self._session = _session(graph, optimise=False)
         self._tokenizer = SentencePieceProcessor(model_proto=tokenizer_file.read_bytes())
+        self._tensors.rows(_WORDS, [len(self._tokenizer)])  # the table must reach the last piece
         positions = self._tensors["embeddings.position_embeddings.weight"][: self.MOST_TOKENS]
         self._positions = positions + self._tensors["embeddings.token_type_embeddings.weight"][0]
 
@@ -58,14 +62,22 @@ class SafetensorsNetwork:
         return [self._START, *(p + 1 if p else self._UNKNOWN for p in pieces), self._END]
 
     def token_vectors(self, text: str) -> Floats:
-        words = self._tensors.rows("embeddings.word_embeddings.weight", self.token_ids(text))
+        words = self._tensors.rows(_WORDS, self.token_ids(text))
         given = {"words": words[None], "positions": self._positions[None, : len(words)]}
         vectors: Floats = self._session.run(None, given)[0][0]
         return vectors
 
 
-def load_network(files: Files) -> OnnxNetwork | SafetensorsNetwork:
-    return (SafetensorsNetwork if "model.safetensors" in files else OnnxNetwork)(*files.values())
+def load_network(source: str, files: Files) -> OnnxNetwork | SafetensorsNetwork:
+    kind = SafetensorsNetwork if "model.safetensors" in files else OnnxNetwork
+    try:
+        network = kind(*files.values())
+        network.token_vectors("a")  # some faults show only in a run
+    except ImportError:
+        raise
+    except Exception as error:  # the libraries' errors have no narrower class in common
+        raise SetupError(f"the encoder {source} cannot be read: {error}") from error
+    return network
 
 
 def _session(model: Path | bytes, *, optimise: bool = True) -> onnxruntime.InferenceSession:

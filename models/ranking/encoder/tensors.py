@@ -34,6 +34,8 @@ class TensorFile:
 
     def rows(self, name: str, indexes: Sequence[int]) -> Tensor:
         (count, width), start, end = self._locate(name)
+        if max(indexes) >= count:
+            raise ValueError(f"{name} has only {count} rows")
         size = (end - start) // count
         rows = b"".join(os.pread(self._file, size, start + index * size) for index in indexes)
         return np.frombuffer(rows, "<f4").reshape(len(indexes), width)

@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from tokenizers import Tokenizer, Truncation
 
 from models.interface import DEFAULT_ENCODER
-from models.ranking.encoder.libraries import load_libraries
+from models.ranking.encoder import disable_telemetry
 from tests.benchmarks.speed.workloads import cpu_seconds
 
 
@@ -34,7 +34,7 @@ class MiniLM:
     """all-MiniLM-L6-v2 in ONNX with 8-bit weights, reading 256 tokens at most."""
 
     def __init__(self):
-        load_libraries()
+        disable_telemetry()
         import onnxruntime
 
         tokenizer = Tokenizer.from_file(hf_hub_download(DEFAULT_ENCODER, "tokenizer.json"))
