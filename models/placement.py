@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from models.interface import Match, Model, Thresholds
+from models.text.markup.mail import without_mail_parts
 from models.text.words.prose import has_words
 
 _SCALE = 10_000  # scores have four decimal places
@@ -15,6 +16,7 @@ class Placement(NamedTuple):
 
 
 def place(model: Model, comment: str, parent: Match | None, thresholds: Thresholds) -> Placement:
+    comment = without_mail_parts(comment)
     if not has_words(comment):
         return Placement("empty", None, Match(0.0, [], []))
     match = model.match(comment, parent)

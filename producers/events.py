@@ -13,7 +13,7 @@ Record = dict[str, Any]  # a user's JSON object, before it is validated
 
 # Raise this whenever the same text may be cut into other sentences than before, so that an article
 # that is already stored keeps its own.
-SPLITTER = 1
+SPLITTER = 2
 
 
 class Origin(msgspec.Struct, array_like=True, frozen=True):

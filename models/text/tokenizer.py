@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from models.arrays import Keys, compiled
+from models.arrays import Keys, compiled, inlined
 from models.text.tokens import PIECE, STOP, Texts, key_of
 from models.text.words.language import Language, language
 from models.text.words.segmentation import LONGEST_WORD
@@ -18,8 +18,8 @@ _SLOT = struct.Struct("=q32s")  # a chunk's hash, and two rows; one that is not 
 _CACHE_SLOTS = 2**17  # for each language
 _PROBES = 4  # A chunk may be in any of this many slots. If all are taken, it evicts the last.
 # A chunk is a run of other bytes than these. Most chunks are one word.
-_SEPARATES = np.isin(np.arange(256), [*range(33), *b'!"#$%&()*+-/:;<=>?@[\\]^_`{|}~'])
-_STOP, _COMMA = b".,"
+_SEPARATES = np.isin(np.arange(256), [*range(33), *b'!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~'])
+_STOP, _COMMA, _HYPHEN, _AMPERSAND, _SHARP, _PLUS = b".,-&#+"
 _MIXER = 0x2545F4914F6CDD1D
 
 
@@ -75,6 +75,24 @@ class Tokenizer:
         return rows
 
 
+@inlined
+def _is_letter(data: bytes, at: int) -> bool:
+    return 0 <= at < len(data) and 97 <= data[at] | 32 <= 122
+
+
+@inlined
+def _may_be_in_word(data: bytes, at: int) -> bool:
+    """Tell if `split_words` may keep this mark, as in "3.5", "F.B.I", "F-35", "AT&T" and "C++"."""
+    mark, after = data[at], data[at + 1] if at + 1 < len(data) else 0
+    follows_letter, precedes_digit = _is_letter(data, at - 1), 48 <= after <= 57
+    follows_initial = follows_letter and not _is_letter(data, at - 2)
+    if mark in (_STOP, _COMMA):
+        return precedes_digit or after > 127 or (follows_initial and _is_letter(data, at + 1))
+    if mark in (_SHARP, _PLUS):
+        return follows_initial or (at > 0 and data[at - 1] in (_SHARP, _PLUS))
+    return follows_letter and (mark == _AMPERSAND or (mark == _HYPHEN and precedes_digit))
+
+
 @compiled
 def _scan(data: bytes, known: Keys, salt: int) -> tuple[Keys, Keys | None]:
     """Return the cached chunks' rows, and each other chunk's start, end, row, hash and slot."""
@@ -83,9 +101,8 @@ def _scan(data: bytes, known: Keys, salt: int) -> tuple[Keys, Keys | None]:
     used = missing = start = 0
     digest = salt
     for at in range(size + 1):
-        byte, after = data[at] if at < size else 0, data[at + 1] if at + 1 < size else 0
-        may_be_decimal = 48 <= after <= 57 or after > 127
-        if not (_SEPARATES[byte] or (byte in (_STOP, _COMMA) and not may_be_decimal)):
+        byte = data[at] if at < size else 0
+        if not _SEPARATES[byte] or (byte > 32 and _may_be_in_word(data, at)):
             lower = byte | 32 * (65 <= byte <= 90)
             digest = (digest ^ digest >> 29 ^ lower) * _MIXER
             continue

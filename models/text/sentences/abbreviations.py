@@ -20,6 +20,19 @@ _INITIALS = regex.compile(
     r"(?:\p{L}{1,2}\.-?)*[\p{Lu}\p{Arabic}\p{Hebrew}]|(?:\p{L}{1,2}\.)+\p{L}{1,2}"
 )
 _NO_VOWEL = regex.compile(r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,3}|EE")  # and "EE. UU."
+DAYS_AND_MONTHS = frozenset(
+    """Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April May
+    June July August September October November December""".split()  # noqa: SIM905
+)
+# These English abbreviations follow what they qualify, so no name need come after them.
+_TRAILING = {"a.m", "p.m", "corp", "etc", "inc", "llc", "ltd", "plc"}
+_TIME_ZONES = {"Atlantic", "Central", "Eastern", "Mountain", "Pacific"}
+# One word with a capital, then a plain one: not "Chief Executive", nor "Moscow time".
+_PLAIN_START = regex.compile(r"(\p{Lu}\p{Ll}++) (?!time\b|of\b)\p{Ll}")
+# What has under five words, or is only a phrase such as "On Monday at 9 p.m.", is not yet a clause.
+_CLAUSE = regex.compile(
+    r"(?!(?:About|After|Around|At|Before|By|From|Just|On|Shortly) [^,]*+$)(?:\S++ ){4}\S++ "
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,13 @@ class Abbreviations:
             or (len(word) == 1 and word.islower())
             or bool(_INITIALS.fullmatch(word) or _NO_VOWEL.fullmatch(word))
         )
+
+
+def ends_clause(word: str, before: str, after: str) -> bool:
+    """Tell if an abbreviation ends its sentence, as in "It ended at 9 p.m. Police came"."""
+    if word.lower() not in _TRAILING or not (start := _PLAIN_START.match(after)):
+        return False
+    return start[1] not in DAYS_AND_MONTHS | _TIME_ZONES and bool(_CLAUSE.match(before))
 
 
 @functools.lru_cache(maxsize=256)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from models.text.markup.mail import without_mail_parts
 from models.text.sentences.splitting import split_sentences
 from models.text.words.prose import prose
 
@@ -14,7 +15,7 @@ _NOT_LETTERS = re.compile(r"\W+")
 
 
 def own_sentences(comment: str, language: str) -> list[str]:
-    lines = comment[:LONGEST].split("\n")
+    lines = without_mail_parts(comment[:LONGEST]).split("\n")
     own = "\n".join("" if line.startswith(">") else line for line in lines)
     return [text for _, text in split_sentences(own, language) if not _CODE.search(prose(text))]
 

@@ -9,7 +9,12 @@ from itertools import pairwise
 
 import regex
 
-from models.text.sentences.abbreviations import Abbreviations, abbreviations
+from models.text.sentences.abbreviations import (
+    DAYS_AND_MONTHS,
+    Abbreviations,
+    abbreviations,
+    ends_clause,
+)
 from models.text.words.identification import base_language
 
 _CJK = r"\p{Han}\p{Hiragana}\p{Katakana}"
@@ -25,6 +30,14 @@ _WORD_AFTER = regex.compile(r"[^\w]{0,4}+(?P<word>\w{0,30}+\.?)")
 _LOWER_CASE = regex.compile(r"[^\w]{0,4}+(?!\p{Georgian})\p{Ll}(?!\p{Lu})")  # and not "iPhone"
 _GOES_ON = regex.compile(r"[,;:，、]|(?<=[」』）])(?:と(?!ころ|ても)|って|など|[のをがはに])")
 _UNSPACED = regex.compile(rf"[{_CJK}{_THAI}、，。]")
+# A space is lost after a full stop when the tags are stripped from paragraphs.
+_NEW_SENTENCE = regex.compile(
+    r"“?(?!(?:Com|Net|Org)\b)(?:\p{Lu}\p{Ll}++|[AI])(?:[,:]? |[!?]|['’-]\p{L})"
+)
+_LOST_SPACE = regex.compile(r" \p{Ll}{2,30}+[.!?]\p{Lu}\p{Ll}++ ")
+_LAST_WORD = regex.compile(r"\p{L}[\p{L}-]*\p{Ll}|\d+")
+_CODE = regex.compile(r"[{}=]|\w\(")
+_NEARBY = 300  # characters, which is a sentence or two
 _LETTER = regex.compile(r"\p{L}")
 # Thai has no full stop. A space parts sentences, but also names, numbers and clauses.
 _THAI_LETTER = regex.compile(f"[{_THAI}]")
@@ -67,7 +80,7 @@ def _is_end(end: regex.Match[str], start: int, rules: Abbreviations) -> bool:
     line, stop, after = end.string, end["stop"], end.end()
     if _GOES_ON.match(line, after):
         return False
-    if not end["gap"]:  # as in "3.5", "example.com/?q" and "３．５"
+    if not (end["gap"] or _lost_its_space(end, start, rules)):  # as in "3.5", "a.org/?q", "３．５"
         if stop[-1] in ".．…":
             return stop == "．" and bool(_UNSPACED.match(line, after))
         return stop[-1] not in "!?;" or bool(_UNSPACED.match(line, after))
@@ -86,7 +99,27 @@ def _is_end(end: regex.Match[str], start: int, rules: Abbreviations) -> bool:
     )  # fmt: skip
     if is_list_number or _THAI_LETTER.match(word[-1:]):
         return False
+    if ends_clause(word, line[start : min(after, start + _NEARBY)], line[after : after + _NEARBY]):
+        return True
     return not rules.continues(word, following["word"], after_number=bool(before["number"]))
+
+
+def _lost_its_space(end: regex.Match[str], start: int, rules: Abbreviations) -> bool:
+    """Tell "in winter.Parking is" from a host's name, and from code such as "System.Console"."""
+    line, after = end.string, end.end()
+    if end["stop"] not in (".", "!", "?") or not (following := _NEW_SENTENCE.match(line, after)):
+        return False
+    before = _WORD_BEFORE.match(line, start, end.start())
+    nearby = line[max(after - _NEARBY, 0) : after + _NEARBY]
+    if not before or not _LAST_WORD.fullmatch(word := before["word"]) or _CODE.search(nearby):
+        return False
+    return (
+        end["stop"] != "."
+        or not word[0].isupper()
+        or word in DAYS_AND_MONTHS
+        or following[0].strip("“,:!? ") in rules.starters
+        or bool(_LOST_SPACE.search(nearby))
+    )
 
 
 def _thai_sentences(text: str) -> Iterator[str]:

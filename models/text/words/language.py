@@ -1,6 +1,7 @@
 """Words and stems, for any language."""
 
 import functools
+import re
 import string
 
 import regex
@@ -8,11 +9,18 @@ import Stemmer
 import stopwordsiso
 
 from models.text.words.identification import base_language, word_frequencies
+from models.text.words.plurals import singular
 from models.text.words.prose import prose
 from models.text.words.segmentation import LONGEST_WORD, Span, split_words
-from models.text.words.spelling import SERBO_CROATIAN, fold, without_accents
+from models.text.words.spelling import DECIMAL_POINT, SERBO_CROATIAN, fold, without_accents
 from models.text.words.vietnamese import join_syllables, with_accents
-from models.text.words.word_parts import UNLISTED, split_compound, split_hashtag, without_affixes
+from models.text.words.word_parts import (
+    UNLISTED,
+    split_compound,
+    split_hashtag,
+    split_numbered_name,
+    without_affixes,
+)
 
 # The stop lists hold words such as "fire", "million" and "home". Only common ones are dropped.
 COMMON = 3e-4
@@ -22,7 +30,10 @@ _NUMBER, _UNKNOWN_LANGUAGE = 3e-5, 3e-5
 # Codes that the libraries know under another name.
 _ALIASES = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "cmn": "zh", "yue": "zh", "fil": "tl"}
 
-_PUNCTUATION = string.punctuation + "“”‘’…"
+_PUNCTUATION = re.sub("[#+]", "", string.punctuation) + "“”‘’…"  # those two end "C#" and "C++"
+_THOUSANDS_SPACE = re.compile(r" (?<=\d )(?<![\d.,:]\d{3} )(?<![.,:]\d )(?<![.,:]\d\d )(?=\d{3}\b)")
+# Case is not read, so the country needs a name that is not the pronoun's. Shouting is left alone.
+_UNITED_STATES = re.compile(r"U(?<![\w.]U)(?:\.S\b(?!\.\w)|(?<![A-Z]{2} U)S\b(?! [A-Z]{2}))")
 _HASHTAG = regex.compile(rf"(?<![\w&])#([\p{{L}}\p{{M}}\d]{{4,{LONGEST_WORD}}}+)(?!\w)")
 _JAPANESE_ENDING = regex.compile(r"\p{Hiragana}{1,3}")  # a particle, or part of a verb
 _HAN = regex.compile(r"\p{Han}")
@@ -43,10 +54,9 @@ class Language:
                 self._totals[bare] = self._totals.get(bare, unaccented) + frequency
                 if frequency > unaccented:
                     self._accented.setdefault(bare, word)
+        stop_list = stopwordsiso.stopwords("hr" if is_serbo_croatian else self.code)
         self._stop_words = frozenset(
-            fold(word, self.code)
-            for word in stopwordsiso.stopwords("hr" if is_serbo_croatian else self.code)
-            if not self._frequencies or len(word) < 3 or " " in word or self._listed(word) > COMMON
+            fold(word, self.code) for word in stop_list if self._says_little(word)
         )
         try:
             self._stemmer = Stemmer.Stemmer("sr" if is_serbo_croatian else self.code, 0)  # no cache
@@ -67,6 +77,10 @@ class Language:
         text = prose(text)
         if "#" in text:
             text = _HASHTAG.sub(self._expand_hashtag, text)
+        if self.code not in DECIMAL_POINT:
+            text = _THOUSANDS_SPACE.sub("", text)
+        elif self.code == "en" and "U" in text:
+            text = _UNITED_STATES.sub("USA", text)
         return with_accents(text) if self.code == "vi" else text
 
     def split(self, chunk: str) -> list[str]:
@@ -102,6 +116,8 @@ class Language:
         word = fold(word, self.code)
         bare = without_accents(word, self.code)
         word = self._root(self._accented.get(bare, bare if bare in self._frequencies else word))
+        if self.code == "en":
+            word = singular(word.removesuffix("'s") or word, self._frequencies)
         return without_accents(self._stemmer.stemWord(word) if self._stemmer else word, self.code)
 
     def pieces(self, word: str, stem: str) -> list[str]:
@@ -116,7 +132,18 @@ class Language:
 
     def parts(self, word: str) -> tuple[str, ...]:
         """The words that make up a compound; none for any other word."""
-        return split_compound(self._root(self._with_accents(word)), self.code, self._frequencies)
+        return split_numbered_name(word) or split_compound(
+            self._root(self._with_accents(word)), self.code, self._frequencies
+        )
+
+    def _says_little(self, word: str) -> bool:
+        """Tell if a word of the stop list is common or short, and no acronym such as "UK"."""
+        if not self._frequencies or " " in word or self._listed(word) > COMMON:
+            return True
+        # What mostly has its stops, as "e.g." does, is an abbreviation of common words.
+        return len(word) < 3 and not (
+            len(word) == 2 and 0 < self._frequencies.get(".".join(word), 0) < self._listed(word)
+        )
 
     def _with_accents(self, word: str) -> str:
         word = fold(word, self.code)

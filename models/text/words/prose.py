@@ -7,6 +7,9 @@ import regex
 _LINK = re.compile(r"(?:[Hh][Tt][Tt][Pp][Ss]?://|www\.|WWW\.)[!-~]+")
 _BRACKETED = re.compile(
     r"""\]\((?:[^\s()]|\([^\s()]*+\)){1,2000}+(?:[ ]"[^"\n]{0,200}+")?\)  # Markdown's link target
+    | \]\[[\w -]{1,60}+\](?!\()  # the label of a reference link
+    | \[(?<!\S\[)[^\[\]\n]{1,60}+\]:[ ]<?(?=[^\s/\#]*+[/\#]\S|[\w-]++\.[a-z]{2,4}\b)\S++
+      (?:[ ]"[^"\n]{0,200}+")?  # and its definition
     | \[/?(?i:[bius]|url|img|color|size|font)(?:=[^\[\]\n]*+)?\]  # BBCode""",
     re.VERBOSE,
 )

@@ -15,16 +15,23 @@ _LONGEST_RUN = 1000  # characters that a segmenter reads at once
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+# Words with marks in them: "F.B.I", "AT&T", "C#", "C++" and "F-35".
+_MARKED = r"""[A-Za-z](?:(?:\.[A-Za-z](?![A-Za-z\d]))++|[A-Za-z]?&[A-Za-z]{1,2}+(?![A-Za-z\d])
+    |♯|(?:\#|\+\+)(?![A-Za-z\#+])|[A-Za-z]*+[-‐‑][0-9]++[A-Za-z]?+(?![A-Za-z]|[.,][0-9]))
+    (?![À-ɏḀ-ỿ])"""
 _WORD = regex.compile(
     rf"""(?P<run>[[{_UNSPACED}]&&[\p{{L}}\p{{N}}]]
         [[{_UNSPACED}\u3099\u309a]&&[\p{{L}}\p{{N}}\p{{M}}]]{{0,{_LONGEST_RUN}}}+)
+    | {_MARKED}
     | {_LETTER}(?:{_LETTER}|\p{{M}}|[\xad\u200c\u200d\u2060\ufeff]++(?={_LETTER})
         |['’](?=\p{{L}})|(?<=\d)[.,](?=\d)|(?<=\p{{Hebrew}})[״׳](?=\p{{Hebrew}}))*+""",
     regex.VERBOSE | regex.V1,
 )
 # Latin text with no combining marks has its own pattern, since `re` reads it four times as fast.
 _NOT_LATIN = re.compile("[^\0-\xab\xc0-\u024f\u2010-\u2027]")
-_LATIN_WORD = re.compile(r"[^\W_]++(?:(?:['’](?=[^\W\d_])|(?<=\d)[.,](?=\d))[^\W_]++)*+")
+_LATIN_WORD = re.compile(
+    rf"{_MARKED}|[^\W_]++(?:(?:['’](?=[^\W\d_])|(?<=\d)[.,](?=\d))[^\W_]++)*+", re.VERBOSE
+)
 _ELISION = regex.compile(
     r"\b(?:\p{L}|(?:jus|lors|puis)?qu|un|(?:de|a|da|ne|su|que)ll)['’](?=\p{L})", regex.IGNORECASE
 )

@@ -21,20 +21,35 @@ _KEYBOARDS = {
 }
 SERBO_CROATIAN = ("bs", "hr", "sh", "sr")
 _HAN = range(0x3400, 0xA000)
+# The languages that write 1,000.5. Most others write 1.000,5 or 1 000,5.
+DECIMAL_POINT = ("bn", "en", "he", "hi", "ja", "ko", "ms", "ta", "th", "tl", "ur", "zh")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])(?:\d{2,3}\1)*\d{3}(?!\d|\1)")  # or India's lakhs
+_WITHOUT_MARKS = str.maketrans("♯", "#", ".-‐‑")
 
 
 @functools.lru_cache(maxsize=64)  # a new word is folded for its stem, its frequency and so on
 def fold(word: str, code: str) -> str:
-    """The word as wordfreq lists it: in lower case, and in the language's one main script."""
+    """The word as wordfreq lists it: in lower case, unmarked, and in the language's main script."""
     if word.isascii():
-        return word.lower()
+        return without_marks(word.lower(), code)
     from wordfreq.preprocess import preprocess_text
 
-    word = unicodedata.normalize("NFKC", _IGNORED.sub("", word)).lower()
+    word = without_marks(unicodedata.normalize("NFKC", _IGNORED.sub("", word)).lower(), code)
     word = word.replace("’", "'").replace("i\u0307", "i")  # the second is left by Turkish İ
     # wordfreq accepts a language tag here, although its annotation says otherwise.
     word = preprocess_text(word, "sr" if code in SERBO_CROATIAN else code)  # type: ignore[arg-type]
     return simplified(word) if code in ("zh", "und") else word.translate(_KEYBOARDS.get(code, {}))
+
+
+def without_marks(word: str, code: str) -> str:
+    """An acronym, a model's name or a number, without the marks that a writer may leave out."""
+    if word.isalnum():
+        return word
+    if not word[:1].isdigit():
+        return word.translate(_WITHOUT_MARKS)
+    if (number := _THOUSANDS.match(word)) and (number[1] == "," or code not in DECIMAL_POINT):
+        word = word.replace(number[1], "")
+    return word.replace(",", ".")
 
 
 def without_accents(word: str, code: str) -> str:

@@ -30,6 +30,8 @@ _LINKS = {
 _SHORTEST_PART = 3  # letters of an alphabet
 _COMMONEST_PART = 1e-3  # a commoner one is a prefix or an ending, such as "vor" or "ein"
 _CAMEL_CASE = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p{L})(?=\d)")
+# A short name with no hyphen, such as "mp3", has no word in it.
+_NUMBERED_NAME = re.compile(r"([a-z]++(?=[-‐‑])|[a-z]{4,}+)[-‐‑]?(\d++[a-z]?)")
 
 
 def without_affixes(word: str, code: str, frequencies: Frequencies) -> str:
@@ -61,6 +63,12 @@ def split_compound(word: str, code: str, frequencies: Frequencies) -> tuple[str,
             if mean > best and len(first) >= shortest and max(shares) < _COMMONEST_PART:
                 best, parts = mean, (first, last)
     return parts
+
+
+def split_numbered_name(word: str) -> tuple[str, ...]:
+    """The name and the number in "covid-19", since a reader may write either alone."""
+    found = None if word.isalpha() else _NUMBERED_NAME.fullmatch(word)
+    return found.groups() if found else ()
 
 
 def split_hashtag(tag: str, frequencies: Frequencies) -> list[str]:

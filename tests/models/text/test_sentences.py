@@ -11,6 +11,9 @@ en Tolls rise in May.¦Unions said no.¦Buses on route No. 5 stop.¦iPhones sold
 en In the '70s it flooded.¦A 12" pipe burst.¦The miners' hall fell.¦A 9" pipe held.
 en “It is late," he said.¦Nobody moved.¦“Go home.¦Come back tomorrow.”¦They went.
 en "Why now?" she asked.¦It rained (a lot.¦Yahoo! News said so at a.example/?Q=1 today.
+en The vote closed at 10 p.m.¦Counting began.¦It was sold to Ruiz Ltd.¦Workers were told.
+en On Monday at 9 a.m. Ruiz spoke.¦It opens at 9 a.m. Friday and shuts at 5 p.m. Moscow time.
+en He wrote to Ruiz Corp. Chairman Al Lee.¦Use System.Console or java.util.List at Shop.Com now.
 en the bridge is shut.¦nobody told us.
 en 1. Tolls double.¦2. Ferries stop.
 de Im 19. Jahrhundert kostete es ca. 3 Mio. Mark.¦Das war 1874.¦Sie ist erst 17.¦Die Zeit drängt.
@@ -50,6 +53,19 @@ def test_sentences(line):
 )
 def test_a_wrapped_sentence_stays_whole(text):
     assert split_sentences(text, "en") == [(0, text.replace("\n", " "))]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Tolls rise in autumn.¦Drivers blame Leeds.¦Unions agree.¦Why?¦Nobody asked Dr.Lee then.",
+        "It shut in May.¦Repairs began in 2019.¦“We waited.”¦A ferry ran from toll.example daily.",
+        "Мост закрыт.¦Люди ждут.",
+    ],
+)
+def test_a_sentence_ends_though_the_space_is_lost(marked):
+    found = split_sentences(marked.replace("¦", ""), "en")
+    assert [sentence for _, sentence in found] == marked.split("¦")
 
 
 def test_wrapped_chinese_gains_no_space():

@@ -46,10 +46,11 @@ def test_related_words_share_a_piece():
     assert set(keys("zh", "票价", PIECE)) & set(keys("zh", "涨价", PIECE))
 
 
-@given(st.sampled_from(["en", "fr", "zh"]), st.text("aB'’l.,-3:/w票价“ \n", max_size=30))
+@given(st.sampled_from(["en", "fr", "zh"]), st.text("aB'’l..,-3:/w#+&é票价“ \n", max_size=30))
 def test_the_tokenizers_short_cuts_change_no_word(tag, text):
     reader = language(tag)
-    stems = [reader.stem(word) for word in reader.words(text.lower())]
+    words = reader.words(text.lower())
+    stems = [reader.stem(part) for word in words for part in (word, *reader.parts(word))]
     tokenizer_for(tag).rows(text.swapcase())  # so that the kernel knows the chunks
     rows = tokenizer_for(tag).rows(text)
     assert [key >> 2 for key in rows[:, KEY] if key & 3 != PIECE] == [key_of(s) >> 2 for s in stems]
@@ -90,6 +91,18 @@ def test_nothing_to_read(text):
         ("ko", "병원은 학생들에게", "병원을 학생이"),
         ("he", "רכבת", "והרכבת"),
         ("ar", "جسر مدرسة", "والجسر للمدرسة"),
+        ("en", "the N.H.S. and the U.K.", "the nhs and the UK"),
+        ("en", "U.S.", "US"),
+        ("en", "U.S.A.", "US"),
+        ("fr", "l'O.N.U.", "ONU"),
+        ("en", "$1,200,000.50", "1200000.50"),
+        ("hi", "2,50,000", "250000"),
+        ("de", "1.200.000,5", "1200000.5"),
+        ("fr", "1 200 000", "1200000"),
+        ("en", "Covid-19", "covid19"),
+        ("en", "C♯", "c#"),
+        ("en", "firemen children's mice feet", "fireman child mouse foot"),
+        ("en", "wolves knives gases crises criteria", "wolf knife gas crisis criterion"),
         ("en", "bridge", "ｂｒｉ\u2060dge"),
     ],
 )
@@ -105,6 +118,12 @@ def test_other_ways_to_write_a_word(tag, written, typed):
         ("sv", "kommunbiblioteket", "bibliotek"),
         ("ja", "市立病院前", "病院"),
         ("ko", "시립병원에서", "병원"),
+        ("en", "B-52s", "B52"),
+        ("zh", "一架B-52轰炸机", "b52"),
+        ("en", "Covid-19", "covid"),
+        ("en", "C# and C++17", "(c#)"),
+        ("en", "C# and C++17", "C++"),
+        ("en", "M&S shops", "m&s"),
         ("en", "#FixTheBridge", "bridge"),
         ("en", "#fixthebridge", "bridge"),
         ("en", "#fix_the_bridge", "bridge"),
@@ -112,6 +131,18 @@ def test_other_ways_to_write_a_word(tag, written, typed):
 )
 def test_a_word_is_found_inside_another(tag, whole, part):
     assert set(keys(tag, whole)) > set(keys(tag, part)) != set()
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("C#", "C++"), ("C#", "F#"), ("US", "HELP US"), ("U.S.", "us"), ("1.500", "1500"),
+        ("3.5", "35"), ("bases", "basis"), ("leaves", "leaf"), ("doses", "dos"), ("omen", "Oman"),
+    ],
+)  # fmt: skip
+def test_words_that_only_look_alike(one, other):
+    assert keys("en", one)
+    assert set(keys("en", one)).isdisjoint(keys("en", other))
 
 
 def test_vietnamese_gets_its_accents_back():
@@ -133,6 +164,8 @@ def test_both_scripts_of_a_language_get_the_same_rows():
         ("@toll_payer:disqus @Ann.b @ann@social.example u/ann yes", "yes"),
         ("@张三：yes:bridge: <:toll:12> :cat::dog:", "yes"),
         ("[this](/toll-news_(2)) ![](/toll.png)[that](https://a.example/1)--too", "this that too"),
+        ('[this][toll] too\n\n[toll]: /toll-news "Tolls"\n[2]: ../a [3]: toll.html', "this too"),
+        ("[Edit]: tolls rose [b][i]again[/i][/b]", "Edit tolls rose again"),
         ("[url=/toll-news]this[/url]", "this"),
         ("ann@town at 10:30:45, std::vector::size", "ann town at 10 30 45 std vector size"),
     ],
