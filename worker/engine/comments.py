@@ -18,6 +18,10 @@ from worker.state.values import Backlog, Examples, Relearning, ReplyWalk, Stored
 REFIT_AT = (16, 64, 256, 1024)
 
 
+def is_refit_next(store: Store, article_id: str) -> bool:
+    return store.thread(article_id).read + 1 in REFIT_AT
+
+
 @dataclass
 class Comments:
     _store: Store
@@ -111,9 +115,6 @@ class Comments:
             return []
         output = self._keep(revised, loaded, self._store.thread(walk.article_id))
         return [output._replace(is_relearnt=True)] if isinstance(output, CommentOutput) else []
-
-    def is_refit_next(self, article_id: str) -> bool:
-        return self._store.thread(article_id).read + 1 in REFIT_AT
 
     def drop(self, comment: StoredComment, origin: Origin) -> CommentOutput:
         self._store.delete(StoredComment, comment.id)

@@ -52,12 +52,10 @@ class LoadedArticle:
         return self._own_bytes + _EXAMPLE_BYTES_PER_CHARACTER * characters
 
     def read_examples(self, store: Store) -> None:
-        listed = store.get(Examples, self.article.id)
-        comments = (store.get(StoredComment, id) for id in (listed.comment_ids if listed else ()))
         usable = [
             (c, c.correction)
-            for c in comments
-            if c and c.visible and c.correction and c.correction.fits(self.indexes)
+            for c in _listed(store, self.article.id)
+            if c.correction and c.correction.fits(self.indexes)
         ][-MOST_EXAMPLES:]
         self.examples = {comment.id: comment for comment, _ in usable}
         for_model = [
@@ -72,6 +70,11 @@ class LoadedArticle:
         if for_model != self._for_model:
             self._for_model = for_model
             vars(self).pop("taught_model", None)
+
+    @property
+    def is_taught(self) -> bool:
+        """Whether `taught_model` is there without further work."""
+        return not self._for_model or "taught_model" in vars(self)
 
     @cached_property
     def taught_model(self) -> Model:
@@ -102,6 +105,10 @@ class ModelCache:
     @property
     def nbytes(self) -> int:
         return int(self._loaded.currsize)
+
+    def peek(self, article_id: str) -> LoadedArticle | None:
+        """The article, if it is in memory. Unlike `get`, this never fits a model."""
+        return self._loaded.get(article_id)
 
     def get(self, store: Store, article_id: str) -> LoadedArticle | None:
         if loaded := self._loaded.get(article_id):
@@ -163,6 +170,17 @@ class ModelCache:
 
     def clear(self) -> None:
         self._loaded.clear()
+
+
+def example_texts(store: Store, article_id: str) -> list[str]:
+    """The texts that the article may learn from, with the latest example first."""
+    return [comment.text[:_EXAMPLE_CHARACTERS] for comment in _listed(store, article_id)][::-1]
+
+
+def _listed(store: Store, article_id: str) -> list[StoredComment]:
+    listed = store.get(Examples, article_id)
+    comments = (store.get(StoredComment, id) for id in (listed.comment_ids if listed else ()))
+    return [comment for comment in comments if comment and comment.visible]
 
 
 def sample(store: Store, article_id: str) -> list[str]:

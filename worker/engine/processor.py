@@ -18,11 +18,12 @@ from producers.events import (
 from producers.outcomes import DeadLetter
 from worker.engine import alignment, expiry, replies
 from worker.engine.articles import Articles
-from worker.engine.comments import Comments
+from worker.engine.comments import Comments, is_refit_next
 from worker.engine.corrections import Corrections
 from worker.engine.learning import Learning
 from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import Output
+from worker.engine.preparation import Preparation
 from worker.engine.unfinished import Unfinished
 from worker.state.store import Store
 from worker.state.values import Backlog, PendingExpiry, Relearning, ReplyWalk, StoredComment
@@ -82,7 +83,7 @@ class Processor:
             return False
         match change := event.change:
             case Comment():
-                return self._comments.is_refit_next(change.article_id)
+                return is_refit_next(self._store, change.article_id)
             case ArticleWithdrawal():
                 return change.unhidden
         return isinstance(change, Article)
@@ -102,11 +103,17 @@ class Processor:
         except RejectedError as error:
             return [DeadLetter(event.origin, error.reason, error.detail)]
 
-    def resume(self, awaited: str | None = None) -> list[Output]:
-        """Take one more step of the work. `awaited` is an article whose event is waiting."""
+    def resume(
+        self, awaited: str | None = None, preparation: Preparation | None = None
+    ) -> list[Output]:
+        """Take one more step of the work, unless that must wait for its `preparation`.
+
+        `awaited` is an article whose event is waiting.
+        """
         work = self._unfinished.next(awaited)
         if not isinstance(work, PendingExpiry):
-            return self._walk(work)
+            is_ready = preparation is None or preparation.is_ready(work.article_id, work)
+            return self._walk(work) if is_ready else []
         if output := expiry.forget_one(self._store, self._models, work.expiry):
             return [output]
         self._unfinished.end(None)

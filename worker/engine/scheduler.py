@@ -1,4 +1,4 @@
-"""Letting other articles' events go ahead while one article has unfinished work.
+"""Letting other articles' events go ahead while one article has unfinished work, or is prepared.
 
 That article's own events are deferred, in the store, and come back in order when its work is done.
 Each article thus sees its events in the order of the log, and its results are those of a processor
@@ -14,6 +14,7 @@ from producers.events import Comment, CommentCorrection, CommentRemoval, Event, 
 from producers.outcomes import Skipped
 from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import Output
+from worker.engine.preparation import Preparation
 from worker.engine.processor import Processor
 from worker.state.store import Store
 from worker.state.values import DeferredEvent, StoredComment
@@ -43,6 +44,7 @@ class Scheduler:
 
     def __init__(self, store: Store, models: ModelCache) -> None:
         self._store, self._processor = store, Processor(store, models)
+        self._preparation, self._is_slow = Preparation(store, models), models.method.is_slow
         self._comment_times: list[int] = []
         self._queues: dict[str, _Queue] = {}  # by article
         self._next_number = 0
@@ -60,6 +62,11 @@ class Scheduler:
         """Whether there is any work but relearning that nothing waits for."""
         return bool(self._queues) or not self._processor.is_only_relearning
 
+    @property
+    def is_preparing(self) -> bool:
+        """Whether `resume` has slow steps to take."""
+        return bool(self._preparation.pending)
+
     def prefetch(self, events: Iterable[object]) -> None:
         self._processor.prefetch(events)
 
@@ -72,12 +79,14 @@ class Scheduler:
         """
         if isinstance(event, Expiry):  # It may touch any article, so it passes only relearning.
             return None if self.is_deferring else self._processor.process(event)
-        if not (self.busy or defer):
+        if not (self.busy or defer or self._is_slow):
             return self._process(event, receipt)
         if self._processor.is_expiring:
             return None
         articles = self._articles_of(event)
         waits = any(id in self._queues or self._processor.must_wait(event, id) for id in articles)
+        if len(articles) == 1 and not waits:
+            waits = not self._preparation.is_ready(min(articles), event.change)
         if (waits or defer) and len(articles) == 1 and self._has_room(article_id := articles.pop()):
             # With zeros in front, since the store lists values in the order of their ids.
             self._store.put(
@@ -93,16 +102,19 @@ class Scheduler:
         """Process a deferred event whose turn has come, or else take a step of unfinished work."""
         outputs: list[Output] = []
         for article_id, queue in self._queues.items():
-            if self._processor.is_blocked(article_id):
+            if self._processor.is_blocked(article_id) or article_id in self._preparation.pending:
                 continue
             deferred = self._store.get(DeferredEvent, queue.ids[0])
             assert deferred
-            if not self._processor.must_wait(deferred.event, article_id):
+            if self._processor.must_wait(deferred.event, article_id):
+                outputs += self._processor.resume(article_id, self._preparation)
+            elif self._preparation.is_ready(article_id, deferred.event.change):
                 receipt = self._receipts.pop(deferred.id, None)
                 return outputs + self._process(self._release(deferred), receipt)
-            outputs += self._processor.resume(article_id)
+        if self.is_preparing:
+            self._preparation.advance()
         if self._processor.busy:
-            outputs += self._processor.resume()
+            outputs += self._processor.resume(None, self._preparation)
         for article_id in [id for id in self._begun if not self._processor.is_blocked(id)]:
             receipt, outcome = self._begun.pop(article_id)
             receipt.outcome, receipt.is_done = outcome, True

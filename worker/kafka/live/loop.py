@@ -239,7 +239,8 @@ def _offer(
         if (own := [event] if isinstance(event, DeadLetter) else scheduler.offer(event)) is None:
             return taken, outputs
         outputs += own
-        if scheduler.is_deferring:  # One step now ends short work before it defers many events.
+        # One step now ends short work before it defers many events.
+        if scheduler.is_deferring and not scheduler.is_preparing:
             outputs += scheduler.resume()
     return len(events), outputs
 
