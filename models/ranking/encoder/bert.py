@@ -9,7 +9,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from models.ranking.encoder.tensors import TensorFile
 
 _DOMAIN, _FUSED = "com.microsoft", {"DynamicQuantizeMatMul", "Gelu", "MultiHeadAttention"}
-# Weights take seven bits, since a CPU without VNNI adds pairs of products in 16, which can overflow.
+# Weights take 7 bits, since a CPU without VNNI adds two products in 16 bits, which could overflow.
 _LARGEST_WEIGHT = 63
 
 
