@@ -42,6 +42,7 @@ spec:
           readinessProbe:
             httpGet: { path: /readyz, port: http }
             periodSeconds: 5
+            failureThreshold: 720 # readers keep the page for the first hour of an outage of Kafka
             timeoutSeconds: 5
           resources:
             requests: { cpu: 100m, memory: 256Mi }

@@ -29,7 +29,7 @@ class Application:
         metrics: Handler | None = None,
     ) -> None:
         themes = ThemeCache(archive)
-        self._feed = feed
+        self._feed, self._backend = feed, backend
         self.pages = LivePages(archive, feed, themes, editable=bool(endpoint.token))
         self.routes = Routes(
             endpoint,
@@ -37,6 +37,7 @@ class Application:
             Api(archive, themes),
             Embed(archive, endpoint.origins, private=endpoint.private),
             Writes(backend, input_format, endpoint.write_rate),
+            self._readiness,
             metrics,
         )
 
@@ -61,6 +62,12 @@ class Application:
             return self._error(ServiceUnavailable(str(error), retry_after=5))
         except HTTPException as error:
             return self._error(error, as_page=route.is_page)
+
+    def _readiness(self, request: Request) -> Response:
+        # A data folder stays ready after a failed write, since only another can show it recovered.
+        if not (self._feed.connected or self._backend.is_immediate):
+            raise ServiceUnavailable("no new results can be read from Kafka", retry_after=5)
+        return Response("ok\n")
 
     def _error(self, error: HTTPException, *, as_page: bool = False) -> Response:
         if as_page:

@@ -42,13 +42,14 @@ class Routes:
         api: Api,
         embed: Embed,
         writes: Writes,
+        readiness: Handler,
         metrics: Handler | None,
     ) -> None:
         anyone, reader = endpoint.allow_anyone, endpoint.require_reader
         bearer, writer = endpoint.require_bearer, endpoint.require_writer
         table = {
             "GET /healthz": Route(anyone, lambda _: Response("ok\n"), needs_results=False),
-            "GET /readyz": Route(anyone, lambda _: Response("ok\n")),
+            "GET /readyz": Route(anyone, readiness),
             "GET /embed.js": Route(anyone, embed.script, embed.add_headers, needs_results=False),
             "GET /embed/article": Route(anyone, embed.article, embed.add_headers),
             "GET /embed/comments": Route(anyone, embed.comments, embed.add_headers),

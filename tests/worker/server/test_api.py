@@ -1,6 +1,7 @@
 """The API and the live pages, over an archive filled by hand."""
 
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -182,6 +183,16 @@ def test_nothing_is_shown_before_the_removals_are_read(site):
     site.feed.caught_up = False
     paths = ["/", "/article?id=a", "/api/comments?article_id=a", "/readyz", "/healthz"]
     assert [site.client.get(path).status_code for path in paths] == [503, 503, 503, 503, 200]
+
+
+@pytest.mark.parametrize(("is_folder", "status"), [(False, 503), (True, 200)])
+def test_a_server_that_has_lost_kafka_is_not_ready_but_still_answers(site, is_folder, status):
+    site = FilledSite(site.archive, backend=SimpleNamespace(is_immediate=is_folder))
+    site.feed.connected = False
+    paths = ["/readyz", "/healthz", "/api/articles"]
+    assert [site.client.get(path).status_code for path in paths] == [status, 200, 200]
+    site.feed.connected = True
+    assert site.client.get("/readyz").status_code == 200
 
 
 def test_bad_requests(site):
