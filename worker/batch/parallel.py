@@ -7,13 +7,14 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import ExitStack
-from itertools import chain, islice
+from itertools import chain
 
 from models.interface import Method, UserThresholds
+from producers.errors import FatalError
 from producers.events import Event
 from producers.outcomes import Parsed, Skipped
 from worker.engine.model_cache import ModelCache
-from worker.engine.offline import process_all
+from worker.engine.offline import chunks, process_all
 from worker.engine.outputs import Output
 from worker.engine.processor import PREFETCH, Processor
 from worker.state.store import Store
@@ -36,13 +37,20 @@ def align_in_parallel(
         for pool in pools:
             stack.callback(pool.shutdown, cancel_futures=True)
         pending: deque[tuple[_Chunk, list[Future[list[list[Output]]]]]] = deque()
-        while (chunk := list(islice(events, PREFETCH))) or pending:
-            if chunk:
+        damage = None
+        try:
+            for chunk in chunks(events, PREFETCH):
                 shares = [[e for e in chunk if job in _owners(e, jobs)] for job in range(jobs)]
                 futures = [p.submit(_process, s) for p, s in zip(pools, shares, strict=True)]
                 pending.append((chunk, futures))
-            if not chunk or len(pending) > _CHUNKS_AHEAD:
-                yield from _merge(*pending.popleft())
+                if len(pending) > _CHUNKS_AHEAD:
+                    yield from _merge(*pending.popleft())
+        except FatalError as error:  # What came before the damage in a file still gets its results.
+            damage = error
+        for chunk, futures in pending:
+            yield from _merge(chunk, futures)
+        if damage:
+            raise damage
 
 
 def _owners(event: Parsed, jobs: int) -> range:

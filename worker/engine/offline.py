@@ -41,7 +41,7 @@ def align_live(
     with closing(Store()) as store:
         processor = Processor(store, models)
         yield from process_all(processor, articles)
-        for chunk in _chunks(iter(comments), 1 if at_once else PREFETCH):
+        for chunk in chunks(iter(comments), 1 if at_once else PREFETCH):
             processor.prefetch(chunk)
             yield from list(process_all(processor, chunk))
         yield from process_all(processor, corrections)
@@ -70,7 +70,7 @@ def align_with_hindsight(
                     yield comment_output(comment, None, models.method.name)
 
 
-def _chunks(events: Iterator[Parsed], size: int) -> Iterator[list[Parsed]]:
+def chunks(events: Iterator[Parsed], size: int) -> Iterator[list[Parsed]]:
     while True:
         chunk: list[Parsed] = []
         try:

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 from producers import sample
@@ -19,3 +20,13 @@ def test_several_jobs_write_what_one_does(tmp_path, monkeypatch):
     one, two = (newsalign("align", *files, "--jobs", jobs) for jobs in (1, 2))
     assert (two.exit_code, two.stdout, two.stderr) == (1, one.stdout, one.stderr)
     assert json.loads(one.stdout.splitlines()[-1])["status"] == "removed"
+
+
+def test_what_comes_before_damage_gets_its_results(tmp_path, monkeypatch):
+    monkeypatch.setattr("worker.batch.parallel.PREFETCH", 7)
+    packed = gzip.compress(sample.COMMENTS.read_bytes())
+    (cut := tmp_path / "comments.gz").write_bytes(packed[: len(packed) // 2])
+    one, two = (newsalign("align", sample.ARTICLES, cut, "--jobs", jobs) for jobs in (1, 2))
+    assert (two.exit_code, two.stdout, two.stderr) == (1, one.stdout, one.stderr)
+    assert len(read_lines(two.stdout)) > 7
+    assert "cut short" in two.stderr
