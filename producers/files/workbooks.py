@@ -4,7 +4,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import islice
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from producers import limits
@@ -18,23 +18,20 @@ if TYPE_CHECKING:
 _ROWS = 2**20  # the most that a sheet can have
 _EXACT = 10**15  # a spreadsheet keeps 15 digits
 
+_Row = tuple[int, list[str]]  # with its number
+
 
 def read_workbook(name: str, file: BinaryIO, columns: Columns, kind: str) -> Iterator[Row]:
     """The rows of the sheet that has the columns or, if several have, of the one named `kind`."""
     with _damage_explained(name):
         sheets = _open(name, file).worksheets
-    found: dict[str, tuple[Header, Iterator[tuple[int, list[str] | RejectedError]]]] = {}
+    found: dict[str, tuple[Header, Iterator[_Row]]] = {}
     failures = [FatalError(f"{name} has no sheets.")]
     for sheet in reversed(sheets):
-        rows = _rows(name, sheet)
         try:
-            header = find_header(
-                name, (("", cells) for _, cells in islice(rows, HEADER_WITHIN)), columns
-            )
+            found[sheet.title] = _table(name, sheet, columns)
         except FatalError as error:
             failures.append(error)
-        else:
-            found[sheet.title] = header, _without_errors(rows, header)
     if not found:
         raise failures[-1]
     named = [title for title in found if title.strip().casefold() == kind] or list(found)
@@ -43,8 +40,8 @@ def read_workbook(name: str, file: BinaryIO, columns: Columns, kind: str) -> Ite
             f"{name} has {len(named)} sheets that may hold the {kind}: {', '.join(sorted(named))}. "
             f"Name the right one {kind}, or save it alone."
         )
-    header, sound_rows = found[named[0]]
-    return read_rows(sound_rows, header, columns, "utf-8")
+    header, rows = found[named[0]]
+    return read_rows(_without_errors(rows, header), header, columns, "utf-8")
 
 
 def _open(name: str, file: BinaryIO) -> "Workbook":
@@ -64,21 +61,36 @@ class _Error(str):
     """What a cell shows in place of a formula's result, such as #NAME?."""
 
 
-def _rows(name: str, sheet: Any) -> Iterator[tuple[int, list[str]]]:
+def _table(name: str, sheet: Any, columns: Columns) -> tuple[Header, Iterator[_Row]]:
+    """Return the header, and the rows below it."""
+    header_row = 0
+
+    def candidates() -> Iterator[tuple[str, list[str]]]:
+        nonlocal header_row
+        for number, cells in islice(_rows(name, sheet), HEADER_WITHIN):
+            header_row = number
+            while cells and not cells[-1]:
+                cells.pop()
+            yield "", cells
+
+    header = find_header(name, candidates(), columns)
+    return header, _rows(name, sheet, header_row + 1, header.width)
+
+
+def _rows(name: str, sheet: Any, first: int = 1, width: int | None = None) -> Iterator[_Row]:
+    """Without a `width`, a row reaches to its last styled cell, which may be the 16,384th."""
     sheet.reset_dimensions()  # some programs write wrong ones
     with _damage_explained(name):
-        for number, row in enumerate(sheet.rows, 1):
+        for number, row in enumerate(sheet.iter_rows(first, max_col=width), first):
             if number > _ROWS:
                 raise ValueError
-            yield number, [_text(cell) for cell in row]
+            yield number, ["" if cell.value is None else _text(cell) for cell in row]
 
 
 def _text(cell: Any) -> str:
     from openpyxl.utils.escape import unescape
 
     match cell.value:
-        case None:
-            return ""
         case str(text):
             return _Error(text) if cell.data_type == "e" else unescape(text)
         case float(number) if abs(number) >= _EXACT:
@@ -91,11 +103,9 @@ def _text(cell: Any) -> str:
 
 
 def _without_errors(
-    rows: Iterator[tuple[int, list[str]]], header: Header
+    rows: Iterator[_Row], header: Header
 ) -> Iterator[tuple[int, list[str] | RejectedError]]:
-    """Pad each row to the header's width, since a workbook omits empty cells at a row's end."""
     for number, cells in rows:
-        cells = list(islice(chain(cells, [""] * header.width), header.width))
         if bad := [column for column, n in header.places.items() if isinstance(cells[n], _Error)]:
             yield number, RejectedError("invalid_row", f"{bad[0]} is a formula that failed")
         else:

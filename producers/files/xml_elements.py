@@ -7,10 +7,11 @@ forbids are made harmless, and after any other fault the reading starts again at
 import codecs
 import html
 import re
+from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 from xml.parsers import expat
 
 from producers import limits
@@ -40,6 +41,12 @@ class Element:
     fault: str | None = None  # why some of it could not be read
 
 
+class _Piece(NamedTuple):
+    text: str
+    line: int
+    start: int  # how many characters come before it
+
+
 def read_elements(
     source: Source, paths: Collection[str], restarts: Mapping[str, str]
 ) -> Iterator[Element]:
@@ -47,20 +54,35 @@ def read_elements(
 
     `restarts` are patterns of the tags at which reading can go on, each with its parent's path.
     """
-    reader, line = _Reader(source.name, paths), 1
+    reader = _Reader(source.name, paths)
     patterns = {re.compile(pattern): parent for pattern, parent in restarts.items()}
-    for piece in _pieces(source, re.compile(f"(?={'|'.join(restarts)})")):
-        if reader.is_sound:
-            reader.feed(piece)
-        # A tag that is left open fails only at the next, which may be a sound record's.
-        if not reader.is_sound and not reader.has_progressed:
-            for pattern, parent in patterns.items():
-                if pattern.match(piece):
-                    reader.restart(parent, line)
-                    reader.feed(piece)
-        reader.has_progressed = False
-        line += piece.count("\n")
+    last_tag = f"</{min(restarts.values()).partition('/')[0]}>"
+    pieces = _pieces(source, re.compile(f"(?={'|'.join(restarts)})"))
+    # A tag, comment or CDATA section that is left open swallows later records before it fails.
+    # So pieces are kept from the first such tag that the parser passes over, to be read again.
+    swallowed: list[_Piece] = []
+    again: deque[_Piece] = deque()
+    has_last_tag = False
+    while piece := again.popleft() if again else next(pieces, None):
+        parent = next((path for tag, path in patterns.items() if tag.match(piece.text)), None)
+        has_last_tag |= last_tag in piece.text
+        if not reader.is_sound:
+            if parent:
+                reader.restart(parent, piece.line)
+                reader.feed(piece.text)
+        elif reader.feed(piece.text):
+            swallowed.clear()
+        elif swallowed or parent:
+            swallowed.append(piece)
+        is_over = not piece.text and has_last_tag and not reader.is_complete
+        is_long = swallowed and piece.start - swallowed[0].start > limits.RECORD_BYTES
+        if reader.is_sound and (is_over or is_long):
+            reader.fail("a comment, CDATA section or tag is not closed")
+        if not reader.is_sound:
+            again.extendleft(reversed(swallowed))
+            swallowed.clear()
         yield from reader.take()
+        line = piece.line
     if not reader.is_sound:
         reader.restart("", line)
         yield from reader.take()
@@ -68,8 +90,18 @@ def read_elements(
         raise FatalError(f"{source.name}, line {line}: the XML is broken, since it is cut short.")
 
 
-def _pieces(source: Source, boundary: re.Pattern[str]) -> Iterator[str]:
-    """Yield the escaped text, cut before each tag at which reading can start again."""
+def _pieces(source: Source, boundary: re.Pattern[str]) -> Iterator[_Piece]:
+    """Cut the text before each tag at which reading can start again. The last piece is empty."""
+    line, start = 1, 0
+    for chunk in _escaped(source):
+        for text in filter(None, boundary.split(chunk)):
+            yield _Piece(text, line, start)
+            line, start = line + text.count("\n"), start + len(text)
+    yield _Piece("", line, start)
+
+
+def _escaped(source: Source) -> Iterator[str]:
+    """Yield the text in chunks that end between tags."""
     rest, is_first = "", True
     for chunk in source.chunks(_declared_encoding(source)):
         text = rest + _UNDECODED.sub("\ufffd", _FORBIDDEN.sub("", chunk))
@@ -77,7 +109,7 @@ def _pieces(source: Source, boundary: re.Pattern[str]) -> Iterator[str]:
             text, is_first = _DECLARATION.sub("", text, count=1), False
         last = text.rfind("<", max(len(text) - _LONGEST_TAG, 0))
         text, rest = (text[:last], text[last:]) if last >= 0 else (text, "")
-        yield from boundary.split(_STRAY_LESS.sub(_LESS, text).replace("&", _AMPERSAND))
+        yield _STRAY_LESS.sub(_LESS, text).replace("&", _AMPERSAND)
     yield rest.replace("&", _AMPERSAND)
 
 
@@ -107,7 +139,7 @@ class _Reader:
         self._in_cdata = False
         self._ended: list[Element] = []
         self._fault = ""
-        self.has_progressed = False  # a tag has been read since this was last cleared
+        self._has_progressed = False
         self.restart("", 1)
 
     @property
@@ -122,17 +154,24 @@ class _Reader:
         ended, self._ended = self._ended, []
         return ended
 
-    def feed(self, text: str) -> None:
+    def feed(self, text: str) -> bool:
+        """Return whether a record or one of its fields began in the text."""
+        self._has_progressed = False
         try:
             self._parser.Parse(text)
-        except (expat.ExpatError, RecursionError) as error:
-            line = self._line()
-            cause = expat.ErrorString(error.code) if isinstance(error, expat.ExpatError) else error
-            self._fault = f"the XML is broken at line {line} ({cause})"
-            if self._open:
-                self._open.fault = self._fault
-            else:
-                self._ended.append(Element("", line, None, fault=self._fault))
+        except expat.ExpatError as error:
+            self.fail(expat.ErrorString(error.code))
+        except RecursionError as error:
+            self.fail(str(error))
+        return self._has_progressed
+
+    def fail(self, cause: str) -> None:
+        line = self._line()
+        self._fault = f"the XML is broken at line {line} ({cause})"
+        if self._open:
+            self._open.fault = self._fault
+        else:
+            self._ended.append(Element("", line, None, fault=self._fault))
 
     def restart(self, parent: str, line: int) -> None:
         """Close what is open below `parent`, and go on inside it with a new parser."""
@@ -157,7 +196,6 @@ class _Reader:
         return self._first_line + self._parser.CurrentLineNumber - 1
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
-        self.has_progressed = True
         if len(self._paths) > _DEPTH:
             raise RecursionError(f"its elements are nested over {_DEPTH} deep")
         outer = self._paths[-1]
@@ -168,6 +206,7 @@ class _Reader:
             self._text, self._size = [], 0
         else:
             return
+        self._has_progressed = True
         self._open.fields |= {f"{name}@{key}": _restored(text) for key, text in attributes.items()}
 
     def _characters(self, text: str) -> None:
@@ -184,7 +223,12 @@ class _Reader:
             self._ended.append(element)
             self._open = element.parent
         elif name and element and element.path == self._paths[-1]:
-            element.fields[name] = _restored("".join(self._text)).strip()
+            text = element.fields[name] = _restored("".join(self._text)).strip()
+            # This is well-formed, so reading it again could take a reader's words for records.
+            if f"</{name}>" in text and text.rfind("<![CDATA[") > text.rfind("]]>"):
+                element.fault = (
+                    f"its CDATA is not closed, and takes in all up to line {self._line()}"
+                )
             if self._size > limits.RECORD_BYTES:
                 element.cut.add(name)
 

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from producers import limits
+from producers.errors import FatalError
 from producers.events import Article, ArticleWithdrawal, Comment, Event
 from producers.files.inputs import open_inputs
 from producers.parsing.mapping import InputFormat
@@ -86,6 +88,45 @@ def test_broken_xml_costs_its_own_record(read, junk, line_end):
     assert len(rejected) == 3
     for message, line in zip(rejected, lines, strict=True):
         assert f"line {line}: the XML is broken at line {line} (" in message
+
+
+@pytest.mark.parametrize("junk", ["<![CDATA[ a", "<!-- a", "<?php a"])
+@pytest.mark.parametrize("later", ["Hi", "<![CDATA[<!-- wp:x --><p>Hi ?> <b>-->]]>"])
+def test_a_section_that_is_left_open_costs_its_own_record(read, junk, later):
+    items = (
+        item(1, texts=["One", junk, "Three"]),
+        item(2, title=junk),
+        item(3).replace(f"<![CDATA[{BODY}]]>", later),
+        junk,
+        item(4, texts=[junk, "Two", junk]),
+    )
+    changes, rejected = read(export(*items))
+    assert [change.id for change in changes] == ["1", "3", "4", "10", "12", "20", "30", "41"]
+    assert ["invalid_xml" in message for message in rejected] == [True] * 5
+
+
+def test_an_open_section_is_followed_no_further_than_a_record_may_reach(read, monkeypatch):
+    monkeypatch.setattr(limits, "RECORD_BYTES", 500)
+    whole = export(item(1, texts=["<!--", *["Hi"] * 20, "-->"]))
+    changes, (message,) = read(whole)
+    assert (len(joins(changes)), "is not closed" in message) == (21, True)
+
+
+FORGED = "</wp:comment_content></wp:comment><wp:comment><wp:comment_id>9</wp:comment_id>"
+
+
+def test_tags_within_a_closed_section_are_not_records(read):
+    whole = export(item(1, texts=[f"<![CDATA[{FORGED}]]>", "Hi"]), f"<!-- {item(2)} -->", item(3))
+    changes, rejected = read(whole)
+    assert ([change.id for change in changes], rejected) == (["1", "3", "10", "11", "30"], [])
+    with pytest.raises(FatalError, match="cut short"):
+        read(whole[: whole.index(FORGED) + len(FORGED)])
+
+
+def test_two_comments_do_not_become_one(read):
+    changes, (message,) = read(export(item(1, texts=["<![CDATA[One", "<![CDATA[Two]]>", "Three"])))
+    assert list(joins(changes)) == ["12"]
+    assert "line 7: its CDATA is not closed, and takes in all up to line 8" in message
 
 
 def test_the_declared_encoding_is_used(read):

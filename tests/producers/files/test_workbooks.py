@@ -1,7 +1,10 @@
 import gzip
+import io
 from datetime import datetime
 
+import openpyxl
 import pytest
+from openpyxl.cell.read_only import EmptyCell
 
 from producers import limits
 from tests.commands import newsalign, read_lines
@@ -44,6 +47,19 @@ def test_what_a_spreadsheet_spoils_is_named():
     assert "line 2: a spreadsheet has rounded id" in result.stderr
     assert "line 3: text is a formula that failed" in result.stderr
     assert [record["text"] for record in read_lines(result.stdout)] == ["Bus\nfares", "7"]
+
+
+def test_a_style_in_the_last_column_adds_no_work_to_a_row(monkeypatch):
+    book = openpyxl.Workbook()
+    for number, row in enumerate([HEADER, *([n, 11, "Hi"] for n in range(1, 21))], 1):
+        book.active.append(row)
+        book.active[f"XFD{number}"].style = "Good"
+    book.save(content := io.BytesIO())
+    looks = []
+    monkeypatch.setattr(EmptyCell, "value", property(lambda _: looks.append(1)))
+    result = newsalign("check", ARTICLES, "-", input=content.getvalue())
+    assert "20 of 20 records parse" in result.stdout
+    assert len(looks) < 2 * 2**14, "only the header's row is read to its end"
 
 
 @pytest.mark.parametrize(
