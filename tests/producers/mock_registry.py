@@ -3,6 +3,7 @@
 import io
 import json
 import threading
+import uuid
 from contextlib import contextmanager
 
 import fastavro
@@ -15,6 +16,10 @@ def record(name, **types):
     return {"type": "record", "name": name, "fields": fields}
 
 
+def references(*subjects):
+    return [{"name": subject, "subject": subject, "version": 1} for subject in subjects]
+
+
 ROW = record(
     "Value", id="long", article_id="string", text="string",
     created_at=["null", {"type": "long", "logicalType": "timestamp-millis"}],
@@ -22,6 +27,7 @@ ROW = record(
 )  # fmt: skip
 ENVELOPE = record("Envelope", before=["null", ROW], after=["null", "Value"], op="string")
 KEY = record("Key", id="long")
+GUID = uuid.UUID(int=2**100 + 7)
 ANSWERS = {
     "/schemas/ids/1": {"schema": ENVELOPE},
     "/schemas/ids/2": {"schema": {}, "schemaType": "JSON"},
@@ -30,13 +36,19 @@ ANSWERS = {
         "schema": record(
             "Envelope", before=["null", "Value"], after=["null", "Value"], op="string"
         ),
-        "references": [{"name": "Value", "subject": "row", "version": 1}],
+        "references": references("row"),
     },
     "/subjects/row/versions/1": {"schema": ROW},
     "/schemas/ids/5": {"schema": "", "schemaType": "PROTOBUF"},
     "/schemas/ids/6": {"schema": record("Chain", next=["null", "Chain"])},
     "/schemas/ids/7": {"schema": record("Many", all={"type": "array", "items": "null"})},
     "/schemas/ids/8": {"schema": "string"},
+    "/schemas/ids/9": {"schema": ["Key", "Value"], "references": references("key", "row")},
+    "/schemas/ids/10": {"schema": "Value", "references": references("row", "row")},
+    "/schemas/ids/11": {"schema": ROW | {"fields": [f | {"default": None} for f in ROW["fields"]]}},
+    "/schemas/ids/12": {"schema": "Unknown"},
+    "/subjects/key/versions/1": {"schema": KEY},
+    f"/schemas/guids/{GUID}": {"schema": ENVELOPE},
 }
 
 

@@ -3,6 +3,7 @@
 import json
 import sys
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,8 +11,11 @@ from producers.errors import FatalError, RejectedError
 from producers.events import CommentRemoval
 from producers.parsing import registry
 from producers.parsing.mapping import InputFormat, Tombstone
-from tests.producers.mock_registry import ENVELOPE, KEY, avro, framed, mock_registry
+from tests.producers import mock_registry as schemas
+from tests.producers.mock_registry import ENVELOPE, GUID, KEY, avro, framed, mock_registry
 from tests.producers.samples import reading
+from worker.kafka.client.topics import TopicNames
+from worker.kafka.live.router import read_record
 
 NOON = datetime(2025, 3, 4, 12, tzinfo=UTC)
 ROW = {"id": 9, "article_id": "a", "text": "Hello"}
@@ -48,6 +52,45 @@ def test_avro():
         assert read(Tombstone(avro(3, KEY, {"id": 9}), False)) == deletion
         assert read(Tombstone(avro(8, "string", "9"), True)) == deletion
     assert read(VALUE) == comment, "a schema is fetched once"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        avro(9, [KEY, schemas.ROW], ("Value", ROW)),
+        avro(10, schemas.ROW, ROW),
+        avro(11, schemas.ROW, ROW),
+    ],
+    ids=["a union of references", "a reference alone", "defaults of the wrong type"],
+)
+def test_other_valid_schemas(value):
+    with mock_registry() as url:
+        read = reading(InputFormat(registry=registry.SchemaRegistry(url)).comments)
+        assert read(value).text == "Hello"
+
+
+@pytest.mark.parametrize("schema_id", [5, 6, 12])
+def test_a_schema_that_cannot_be_used_is_fetched_once(schema_id):
+    with mock_registry() as url, pytest.raises(RejectedError, match=f"schema {schema_id}: "):
+        (read := reader(url))(framed(schema_id, b"x"))
+    with pytest.raises(RejectedError, match=f"invalid_avro: schema {schema_id}: "):
+        read(framed(schema_id, b"x"))
+
+
+@pytest.mark.parametrize("frame", [framed(1, b""), b"\1" + GUID.bytes])
+def test_a_schema_named_in_a_header(frame):
+    def read(key, value, **headers):
+        record = SimpleNamespace(topic="comments", partition=0, offset=0, timestamp=0)
+        vars(record).update(key=key, value=value, headers=list(headers.items()))
+        return read_record(record, TopicNames("app", "articles", "comments"), settings).change
+
+    with mock_registry() as url:
+        settings = InputFormat(preset="debezium", registry=registry.SchemaRegistry(url))
+        assert read(None, VALUE[5:], __value_schema_id=frame).text == "Hello"
+        assert read(None, VALUE, __value_schema_id=b"no frame").text == "Hello"
+        key = avro(3, KEY, {"id": 9})
+        deletion = read(key[5:], None, __key_schema_id=key[:5], __value_schema_id=frame)
+        assert deletion == CommentRemoval("9", None, True, None)
 
 
 @pytest.mark.parametrize(
