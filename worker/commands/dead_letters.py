@@ -31,6 +31,7 @@ def dead_letters(
     """
     from worker.kafka.client.publisher import open_publisher
     from worker.kafka.client.scan import open_scanner
+    from worker.kafka.live.former_ids import FormerIds
     from worker.kafka.tools.dead_letters import DeadLetters
     from worker.results import to_json
 
@@ -38,8 +39,9 @@ def dead_letters(
     with open_scanner(cluster) as scanner:
         letters = DeadLetters(scanner, names, input_format)
         if retry:
-            with open_publisher(cluster) as publisher:
-                counts = letters.retry(publisher)
+            # The look-ups come in the middle of other reads, so they need their own scanner.
+            with open_publisher(cluster) as publisher, open_scanner(cluster) as second:
+                counts = letters.retry(publisher, FormerIds(second, names))
         else:
             for entry in letters.listing():
                 counts[entry["now"]] += 1

@@ -10,7 +10,7 @@ from kafka.errors import KafkaError
 from producers.errors import FatalError
 from worker.kafka.client.failures import LOGIN
 from worker.kafka.client.internals import connection_error
-from worker.kafka.client.tuning import Tuning
+from worker.kafka.client.tuning import Tuning, client_options
 
 _CONNECT_MS = 10_000
 
@@ -74,5 +74,5 @@ class Cluster:
     def _options(self, kind: Any, defaults: dict[str, Any] | None = None) -> dict[str, Any]:
         servers = [server.strip() for server in self.bootstrap_servers.split(",")]
         ours = {"client_id": "newsalign", "bootstrap_timeout_ms": _CONNECT_MS, **(defaults or {})}
-        tuning = {name: value for name, value in self.tuning.items() if name in kind.DEFAULT_CONFIG}
+        tuning = client_options(self.tuning, kind.DEFAULT_CONFIG)
         return {"bootstrap_servers": servers, **ours, **tuning, **self.security}

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 
-from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
+from kafka import KafkaAdminClient, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
 from kafka.errors import KafkaError
 
@@ -24,9 +24,14 @@ def remaining(spans: Spans, reached: dict[TopicPartition, int]) -> Spans:
 
 
 class Scanner:
-    def __init__(self, admin: KafkaAdminClient, consumer: KafkaConsumer) -> None:
-        self.admin = admin
-        self._consumer = consumer
+    def __init__(
+        self, cluster: Cluster, admin: KafkaAdminClient, timeout_seconds: float = _TIMEOUT_SECONDS
+    ) -> None:
+        self.admin, self._timeout_seconds = admin, timeout_seconds
+        self._consumer = cluster.consumer(fetch_max_wait_ms=10, max_poll_records=2000)
+
+    def close(self) -> None:
+        self._consumer.close(autocommit=False, timeout_ms=5000)
 
     def retained(self, topic: str, flag: str) -> Spans:
         """Find each partition's offsets, up to any open transaction. An error names `flag`."""
@@ -39,7 +44,7 @@ class Scanner:
 
     def committed(self, group: str) -> dict[TopicPartition, int]:
         """Read a group's offsets, with retries, since a new cluster has no coordinator yet."""
-        deadline = time.monotonic() + _TIMEOUT_SECONDS
+        deadline = time.monotonic() + self._timeout_seconds
         while True:
             try:
                 found = committed_offsets(self.admin, group)
@@ -85,18 +90,15 @@ class Scanner:
             reached = self._consumer.position(partition, timeout_ms=_POLL_MS) or position
             if reached != position:
                 position, moved = reached, time.monotonic()
-            elif time.monotonic() - moved > _TIMEOUT_SECONDS:
+            elif time.monotonic() - moved > self._timeout_seconds:
                 raise FatalError(f"Kafka has stopped sending the records of {partition.topic}.")
 
 
 @contextmanager
 def open_scanner(cluster: Cluster) -> Iterator[Scanner]:
     try:
-        with (
-            closing(cluster.admin()) as admin,
-            closing(cluster.consumer(fetch_max_wait_ms=10, max_poll_records=2000)) as consumer,
-        ):
-            yield Scanner(admin, consumer)
+        with closing(cluster.admin()) as admin, closing(Scanner(cluster, admin)) as scanner:
+            yield scanner
     except KafkaError as error:
         raise_if_permanent(error)
         raise FatalError(f"Kafka could not be read: {error}") from error

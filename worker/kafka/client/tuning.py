@@ -1,5 +1,8 @@
 """The settings of kafka-python that a user may change: those on which no guarantee rests."""
 
+import socket
+from typing import Any
+
 from producers.errors import UsageError
 
 Tuning = dict[str, int | str]
@@ -24,12 +27,22 @@ _ALLOWED: dict[str, range | tuple[str, ...] | None] = {
     "request_timeout_ms": range(1000, 60_001),
     "send_buffer_bytes": _BYTES,
 }
+_BUFFERS = {"receive_buffer_bytes": socket.SO_RCVBUF, "send_buffer_bytes": socket.SO_SNDBUF}
 
 
 def parse_tuning(given: dict[str, str]) -> Tuning:
     """A name may have dots, as in Kafka's documentation, or kafka-python's underscores."""
     named = {name.replace(".", "_"): text for name, text in given.items()}
     return {name: _value(name, text) for name, text in named.items()}
+
+
+def client_options(tuning: Tuning, defaults: dict[str, Any]) -> dict[str, Any]:
+    """Choose the settings that a client with these defaults takes."""
+    options: dict[str, Any] = {name: value for name, value in tuning.items() if name in defaults}
+    # kafka-python accepts the sizes of the buffers, but never applies them.
+    if sizes := [(socket.SOL_SOCKET, _BUFFERS[n], tuning[n]) for n in _BUFFERS if n in tuning]:
+        options["socket_options"] = [*defaults["socket_options"], *sizes]
+    return options
 
 
 def _value(name: str, text: str) -> int | str:

@@ -67,6 +67,8 @@ class Inbox:
             max_poll_records=2000,
             fetch_max_wait_ms=_WAIT_MS,
             fetch_max_bytes=8 * 2**20,
+            # In a session, a quiet partition's end is sent only once, and a rebalance can lose it.
+            enable_incremental_fetch_sessions=False,
         )
         self._rebalances = _RebalanceListener()
         topics = [names.articles, names.comments, names.events]
@@ -141,6 +143,10 @@ class Inbox:
         queue = self.queues.get(partition)
         found = queue[0].offset if queue else self._consumer.position(partition, timeout_ms=0)
         return cast(int | None, found)
+
+    def has_reached(self, offsets: dict[TopicPartition, int]) -> bool:
+        """Whether nothing before these offsets is left to handle in the partitions still owned."""
+        return all((self.position(p) or 0) >= offsets.get(p, 0) for p in self.queues)
 
     def lags(self) -> Iterator[tuple[TopicPartition, int]]:
         """Yield how far each partition is from its end, as of the last fetch."""

@@ -62,7 +62,7 @@ class Worker:
     def __post_init__(self) -> None:
         self.paused: set[TopicPartition] = set()  # A replay pauses its comments with this.
         self._turns = 0
-        self._failing = False  # It stays set until a failed transaction's work is redone or gone.
+        self._failed: dict[TopicPartition, int] = {}  # A failed commit had these offsets.
         self._gauge_interval = Interval(_GAUGE_SECONDS, first=0)
 
     def run(self, stop: threading.Event, after_turn: Callable[[], None] = lambda: None) -> None:
@@ -116,10 +116,10 @@ class Worker:
     def _trouble(self, caught_up: bool) -> str | None:
         if not caught_up or self.shards.restoring:
             return JOINING
-        if self._failing and self.idle:
-            lags = dict(self.inbox.lags())
-            self._failing = any(lags.get(partition, 1) for partition in self.inbox.queues)
-        return "the last transaction failed" if self._failing else None
+        # Another worker may have done the work, or the commit may have succeeded after all.
+        if self._failed and self.idle and self.inbox.has_reached(self._failed):
+            self._failed = {}
+        return "the last transaction failed" if self._failed else None
 
     def _roll_back(self) -> None:
         """Drop whatever is not committed, after a rebalance or a failed transaction."""
@@ -153,6 +153,7 @@ class Worker:
         return all(shard.scheduler for shard in unread)
 
     def _route(self, batch: Batch) -> None:
+        self.router.former_ids.expire()
         deadline = time.monotonic() + STAGE_SECONDS
         for partition in self._in_rotation(
             [p for p in self.inbox.queues if p not in self.shards.owned]
@@ -203,10 +204,10 @@ class Worker:
             )
         except KafkaError:
             metrics.transactions.labels("aborted").inc()
-            self._failing = True
+            self._failed = batch.offsets
             raise
         metrics.transactions.labels("committed").inc()
-        self._failing = False
+        self._failed = {}
         self.inbox.committed.update(batch.offsets)
         for shard in touched:
             shard.commit(ends[shard.changelog])

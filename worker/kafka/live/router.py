@@ -10,6 +10,7 @@ from producers.events import Event, Origin, Record
 from producers.outcomes import DeadLetter, Parsed, Skipped
 from producers.parsing.corrections import CORRECTION, read_correction
 from producers.parsing.mapping import CONVERTED, InputFormat, Mapping, Tombstone
+from producers.parsing.registry import framed
 from worker.kafka.client.messages import Message, partition_of
 from worker.kafka.client.scan import Spans
 from worker.kafka.client.topics import TopicLayout, TopicNames
@@ -29,11 +30,19 @@ def read_with_fields(
     origin = Origin(record.topic, record.partition, record.offset)
     if CORRECTION in record.headers:
         return read_correction(record.value or b"", origin, record.timestamp)
-    data = (
-        Tombstone(record.key, input_format.keys_are_ids) if record.value is None else record.value
-    )
-    return mapping_for(record, names, input_format).read(
-        data, origin, record.timestamp, key=record.key
+    key, value = key_and_value(record)
+    data = Tombstone(key, input_format.keys_are_ids) if value is None else value
+    return mapping_for(record, names, input_format).read(data, origin, record.timestamp, key=key)
+
+
+def key_and_value(record: ConsumerRecord) -> tuple[bytes | None, bytes | None]:
+    """A schema's id that came in a header is put in front, where other producers put it."""
+    if not record.headers:
+        return record.key, record.value
+    headers = dict(record.headers)
+    return (
+        framed(record.key, headers.get("__key_schema_id")),
+        framed(record.value, headers.get("__value_schema_id")),
     )
 
 
@@ -53,8 +62,8 @@ def to_events(event: Event, names: TopicNames, partitions: int) -> list[Message]
 class Router(NamedTuple):
     layout: TopicLayout
     input_format: InputFormat
+    former_ids: FormerIds
     spans: Spans | None = None  # A replay skips records beyond the ends of these.
-    former_ids: FormerIds | None = None
 
     def route(self, record: ConsumerRecord) -> list[Message] | DeadLetter | Skipped:
         if self.spans is not None:
@@ -64,6 +73,5 @@ class Router(NamedTuple):
         event, fields = read_with_fields(record, self.layout.names, self.input_format)
         if not isinstance(event, Event):
             return event
-        if self.former_ids:
-            self.former_ids.apply(event, fields)
+        self.former_ids.apply(event, fields)
         return to_events(event, self.layout.names, self.layout.partitions)

@@ -18,7 +18,7 @@ from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import Output
 from worker.kafka.client.cluster import Cluster
 from worker.kafka.client.failures import raise_if_permanent
-from worker.kafka.client.scan import Spans
+from worker.kafka.client.scan import Scanner, Spans
 from worker.kafka.client.stalls import StallDetector
 from worker.kafka.client.topic_settings import MESSAGE_BYTES
 from worker.kafka.client.topics import Specs, TopicLayout, TopicNames, prepare
@@ -63,6 +63,8 @@ def open_worker(
             layout = _check_topics(cluster, admin, names, specs)
             shards = Shards(cluster, admin, layout, state_dir, models)
             stack.callback(shards.close)
+            scanner = Scanner(cluster, admin, session_timeout_ms / 1000)
+            stack.callback(scanner.close)
             warm_up(models.method)  # Compile before joining, so that no partition waits for it.
             assignor = GroupAssignor(admin, names.app_id, group_settings)
             inbox = Inbox(cluster, layout, assignor, session_timeout_ms)
@@ -77,7 +79,7 @@ def open_worker(
         monitor = stack.enter_context(closing(ClusterMonitor(cluster, admin, layout, stalls)))
         expiry = ExpiryScheduler(inbox, shards, monitor, retention)
         tasks = expiry, SegmentRoller(inbox, shards, layout)
-        router = Router(layout, input_format, spans, FormerIds(cluster, names))
+        router = Router(layout, input_format, FormerIds(scanner, names), spans)
         yield Worker(
             names, inbox, router, shards, models, writer, purger, monitor, tasks, health, publishes
         )

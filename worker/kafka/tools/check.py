@@ -11,7 +11,7 @@ from producers.parsing.mapping import CONVERTED, InputFormat, Mapping, unforesee
 from producers.parsing.parser import article_id_of, is_published
 from worker.kafka.client.scan import Scanner, Spans
 from worker.kafka.client.topics import TopicNames
-from worker.kafka.live.router import mapping_for, read_with_fields
+from worker.kafka.live.router import key_and_value, mapping_for, read_with_fields
 
 
 def check_topics(
@@ -41,7 +41,7 @@ def check_topics(
             break
         with suppress(RejectedError), unforeseen:
             mapping = mapping_for(record, names, input_format)
-            ours = mapping.convert(record.value or b"")
+            ours = mapping.convert(key_and_value(record)[1] or b"")
             if isinstance(ours, Skipped) or not is_published(ours):
                 continue
             if (name := article_id_of(mapping.joined(ours))) in wanted:

@@ -12,12 +12,13 @@ from kafka.errors import NoError
 
 from producers.errors import FatalError
 from producers.events import Event, Origin
-from producers.outcomes import DeadLetter, Skipped
+from producers.outcomes import DeadLetter, Parsed, Skipped
 from producers.parsing.mapping import InputFormat
 from worker.kafka.client.messages import Message
 from worker.kafka.client.publisher import Publisher
 from worker.kafka.client.scan import Scanner, remaining
 from worker.kafka.client.topics import TopicNames
+from worker.kafka.live.former_ids import FormerIds
 from worker.kafka.live.router import read_record, read_with_fields, to_events
 from worker.kafka.tools.retry_history import RetryHistory
 from worker.results import DeadLetterRecord, to_json
@@ -56,7 +57,7 @@ class DeadLetters:
             fields = msgspec.to_builtins(DeadLetterRecord.of(letter))
             yield fields | {"now": now, "record": value if record else None}
 
-    def retry(self, publisher: Publisher) -> Counter[str]:
+    def retry(self, publisher: Publisher, former_ids: FormerIds) -> Counter[str]:
         """Hand the records that now parse to the worker. The rest become dead letters again.
 
         They go to APP.events, since others may read the input topics. An interrupted retry can
@@ -64,12 +65,12 @@ class DeadLetters:
         """
         counts = Counter(sent=0)
         partitions = len(self._scanner.retained(self._names.events, "--app-id"))
-        history = self._history()
+        history = self._history(former_ids)
         for letter, record in self._with_records():
             if record is None:
                 counts["gone"] += 1
                 continue
-            outcome = read_record(record, self._names, self._input_format)
+            outcome = self._read(record, former_ids)
             if isinstance(outcome, Event):
                 outcome.retried = True
                 if history.supersedes(outcome):
@@ -97,6 +98,12 @@ class DeadLetters:
             )
         return counts
 
+    def _read(self, record: ConsumerRecord, former_ids: FormerIds) -> Parsed:
+        outcome, fields = read_with_fields(record, self._names, self._input_format)
+        if isinstance(outcome, Event):
+            former_ids.apply(outcome, fields)
+        return outcome
+
     def _with_records(self) -> Iterator[tuple[DeadLetter, ConsumerRecord | None]]:
         for source, letters in sorted(self._letters.items()):
             held = self._held.get(source.topic, {}).get(source, range(0))
@@ -106,11 +113,11 @@ class DeadLetters:
             for offset, cause in unseen.items():
                 yield DeadLetter(origin(offset), *cause), None
 
-    def _history(self) -> RetryHistory:
+    def _history(self, former_ids: FormerIds) -> RetryHistory:
         """Collect the records with the ids to retry, from the oldest letter's time onwards."""
         history, earliest = RetryHistory(), dict[str, int]()
         for _, record in self._with_records():
-            event = record and read_record(record, self._names, self._input_format)
+            event = record and self._read(record, former_ids)
             if isinstance(event, Event):
                 history.add_letter(event)
                 topic = event.origin.source
@@ -122,7 +129,7 @@ class DeadLetters:
                     history.add_rejected(record, letter.origin, fields)
         for topic, timestamp in earliest.items():
             for record in self._scanner.read(self._scanner.since(self._held[topic], timestamp)):
-                event = read_record(record, self._names, self._input_format)
+                event = self._read(record, former_ids)
                 if isinstance(event, Event):
                     history.add_other(event)
         return history

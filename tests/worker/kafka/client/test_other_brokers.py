@@ -1,5 +1,6 @@
 """Brokers and services that offer less than Apache Kafka 4 does, or need other client settings."""
 
+import socket
 from contextlib import closing
 
 import pytest
@@ -61,6 +62,22 @@ def test_client_settings_reach_every_client(app):
     wait_for(lambda: app.last(app.names.topics), "the result")
     (group,) = app.admin.describe_groups([app.names.app_id]).values()
     assert [member["client_id"] for member in group["members"]] == ["desk"]
+
+
+@pytest.mark.parametrize("kind", ["admin", "consumer", "producer"])
+def test_the_sizes_of_buffers_reach_the_sockets(broker, monkeypatch, kind):
+    given, set_option = set(), socket.socket.setsockopt
+
+    def note(self, *option):
+        given.add(option[1:])
+        set_option(self, *option)
+
+    monkeypatch.setattr(socket.socket, "setsockopt", note)
+    cluster = Cluster(
+        broker.address, tuning={"send_buffer_bytes": 9000, "receive_buffer_bytes": 8000}
+    )
+    getattr(cluster, kind)().close()
+    assert given >= {(socket.SO_SNDBUF, 9000), (socket.SO_RCVBUF, 8000), (socket.TCP_NODELAY, 1)}
 
 
 @pytest.mark.parametrize(

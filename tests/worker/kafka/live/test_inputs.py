@@ -4,13 +4,15 @@ import json
 import os
 import time
 
-from kafka import TopicPartition
+from kafka import KafkaConsumer, TopicPartition
+from kafka.errors import KafkaTimeoutError
 
 from tests.commands import last_results, newsalign, read_lines
 from tests.producers.mock_registry import ENVELOPE, KEY, avro, framed, mock_registry
 from tests.producers.samples import ARTICLES, COMMENTS, FIXTURES, SHAPES
 from tests.worker.kafka.local import wait_for
 from tests.worker.kafka.stepped import stepped
+from worker.kafka.client.cluster import Cluster
 
 ARTICLE = read_lines(ARTICLES.read_text())[0]
 BODY = ["--comment-fields", 'text = "body || text"']
@@ -80,6 +82,34 @@ def test_an_article_under_its_former_id_is_still_found(app):
         assert comment_on(other["url"]) == other["url"]
         versions = {key: t["article_version"] for key, t in app.last(app.names.topics).items()}
         assert versions == {former[escaped]: 1, former[routed]: 2, other["url"]: 1}
+
+
+def test_former_ids_need_no_new_client_outlast_an_outage_and_serve_a_retry(app, monkeypatch):
+    address, former = "https://a.example/x#/photo/2", "https://a.example/x"
+    outages, end_offsets = [KafkaTimeoutError()], KafkaConsumer.end_offsets
+
+    def fail_once(*arguments):
+        if outages:
+            raise outages.pop()
+        return end_offsets(*arguments)
+
+    app.create_inputs(1, 1)
+    app.send(app.names.articles, ARTICLE | {"id": former})
+    with stepped(app) as worker:
+        worker.until(lambda: app.read(app.names.topics))
+        comments = [
+            {"id": name, "article_url": address, name: "Fares"} for name in ("body", "text")
+        ]
+        app.send(app.names.comments, *comments)
+        with monkeypatch.context() as patch:
+            patch.setattr(KafkaConsumer, "end_offsets", fail_once)
+            patch.delattr(Cluster, "admin")
+            patch.delattr(Cluster, "consumer")
+            worker.until(lambda: "text" in standing(app))
+        assert not outages
+        assert "sent: 1" in newsalign("dead-letters", "--retry", *app.flags, *BODY).stderr
+        worker.until(lambda: "body" in standing(app))
+    assert {result["article_id"] for result in standing(app).values()} == {former}
 
 
 def test_produce_keeps_a_rate_under_present_timestamps(app):

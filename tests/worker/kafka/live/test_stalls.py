@@ -4,7 +4,7 @@ import json
 import sys
 import time
 
-from kafka.errors import NotEnoughReplicasError
+from kafka.errors import KafkaTimeoutError, NotEnoughReplicasError
 
 from tests.worker.kafka.local import wait_for
 from tests.worker.kafka.stepped import ARTICLE, COMMENT, stepped, with_one_result
@@ -70,6 +70,25 @@ def test_a_worker_whose_transactions_fail_is_not_ready_between_them(app):
         app.send(app.names.comments, COMMENT | {"id": "d"})
         worker.until_aligned("d")
     assert readiness == [True, False, False, True]
+
+
+def test_a_worker_is_ready_once_the_failed_work_is_done_elsewhere(app):
+    """The commit succeeds unseen, as if by another worker, and no later input can be read."""
+    app.create_inputs(1, 1)
+    with app.open_transaction(app.names.articles) as producer, stepped(app) as worker:
+        commit = worker.worker.writer.commit
+
+        def lose_the_answer(messages, *arguments):
+            ends = commit(messages, *arguments)
+            if any(message.topic == app.names.dead_letters for message in messages):
+                raise KafkaTimeoutError
+            return ends
+
+        worker.worker.writer.commit = lose_the_answer
+        app.send(app.names.comments, b"{")
+        worker.until(lambda: app.read(app.names.dead_letters), seconds=60)
+        producer.abort_transaction()
+        assert worker.health.ready
 
 
 def test_expiry_waits_for_input_that_is_unread(app, monkeypatch):
