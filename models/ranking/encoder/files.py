@@ -10,6 +10,8 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from rich import filesize
+
 from models.interface import DEFAULT_ENCODER, SetupError
 
 # These are the sets of files that can make an encoder, best first. Each starts with the model.
@@ -135,7 +137,7 @@ def _download(repository: str, revision: str | None, name: str) -> Path | None:
         ).size
     except errors.RemoteEntryNotFoundError:
         return None
-    print(f"Downloading {name} of {repository} ({(size or 0) / 1e6:,.1f} MB).", file=sys.stderr)
+    print(f"Downloading {name} of {repository} ({filesize.decimal(size or 0)}).", file=sys.stderr)
     return Path(hf_hub_download(repository, name, revision=revision))
 
 
