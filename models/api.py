@@ -32,7 +32,7 @@ def align(
     from models.placement import place
     from models.text.markup.plain import article_text, plain_text
     from models.text.sentences.splitting import split_sentences
-    from models.text.words.identification import identify_language
+    from models.text.words.identification import article_language
     from models.text.words.prose import has_words
     from models.topics.labels import describe_topics
 
@@ -44,7 +44,7 @@ def align(
     check_threshold("min_confidence", min_confidence)
 
     text = article_text(article) if isinstance(article, str) else " ".join(article)
-    language = language or identify_language(text)
+    language = language or article_language(article if isinstance(article, str) else "", text)
     if isinstance(article, str):
         article = [sentence for _, sentence in split_sentences(text, language)]
     if not (article and text.strip()):

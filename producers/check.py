@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import ftfy
 import orjson
 
 from producers.events import (
@@ -15,6 +16,7 @@ from producers.events import (
     Comment,
     CommentRemoval,
     Event,
+    Origin,
     Record,
 )
 from producers.files.inputs import InputFile, Inputs
@@ -25,6 +27,10 @@ from producers.parsing.urls import normalise_url
 _CAUSES_SHOWN = 5
 _EXAMPLE_CHARACTERS = 200
 _EXAMPLE_SENTENCES = 3
+_CHARACTERS_SEARCHED = 5000  # for damage, which shows throughout a text if at all
+# Code and Windows paths have backslashes too, but code comes with real line breaks.
+_ESCAPE = re.compile(r"""\\(?:[nrt'"]|u[0-9a-fA-F]{4})""")
+_WINDOWS_PATH = re.compile(r"\b[A-Z]:\\\S*")
 
 
 class RecordCounts:
@@ -37,6 +43,8 @@ class RecordCounts:
         self._mapping = mapping
         self._causes: Counter[str] = Counter()
         self._first_of_cause: dict[str, DeadLetter] = {}
+        self._damage: Counter[str] = Counter()
+        self._first_damaged: dict[str, Origin] = {}
         self.unfound = {path.field for path in mapping.own_paths}  # the fields never seen
         self._example: Article | Comment | None = None
 
@@ -49,6 +57,10 @@ class RecordCounts:
             self._first_of_cause.setdefault(cause, parsed)
             self.outcomes["rejected"] += 1
             return
+        if isinstance(parsed, Event):
+            for damage in _likely_damage(fields):
+                self._damage[damage] += 1
+                self._first_damaged.setdefault(damage, parsed.origin)
         change = parsed.change if isinstance(parsed, Event) else parsed
         match change:
             case Article() | Comment():
@@ -73,6 +85,8 @@ class RecordCounts:
         for cause, count in self._causes.most_common(_CAUSES_SHOWN):
             first = self._first_of_cause[cause]
             yield f"  {count:,} x {first.detail} ({first.reason}), first at {first.origin}"
+        for damage, count in self._damage.most_common():
+            yield f"  {count:,} x {damage}, first at {self._first_damaged[damage]}"
         if self._example:
             for field in sorted(self.unfound):
                 path = self._mapping.paths[field].expression
@@ -120,6 +134,27 @@ def check_files(inputs: Inputs) -> CheckReport:
         return result
 
     return CheckReport(count(inputs.articles), count(inputs.comments))
+
+
+def _likely_damage(fields: Record) -> Iterator[str]:
+    """What an earlier tool seems to have done to the text. A guess is never acted on."""
+    sentences = fields.get("sentences")
+    parts = [
+        fields.get("title"),
+        fields.get("text"),
+        *(sentences if isinstance(sentences, list) else []),
+    ]
+    text = " ".join(part for part in parts if isinstance(part, str))[:_CHARACTERS_SEARCHED]
+    if "\\" in text and "\n" not in text and _ESCAPE.search(_WINDOWS_PATH.sub("", text)):
+        yield (
+            "the text has backslash escapes such as \\n, which are read as they stand. "
+            "Export it as CSV or JSON, not with `mysql --batch` or as COPY's text"
+        )
+    if not text.isascii() and ftfy.fix_encoding(text) != text:
+        yield (
+            "the text looks like mojibake, such as Ã© for é: UTF-8 that was read in another "
+            "encoding, such as Windows-1252. Check --encoding, or export it again as UTF-8"
+        )
 
 
 def _example_fields(change: Article | Comment) -> dict[str, Any]:

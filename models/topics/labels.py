@@ -9,7 +9,7 @@ import msgspec
 
 from models.interface import ArticleText
 from models.text.words.language import language
-from models.text.words.phrases import Phrase, find_phrases
+from models.text.words.phrases import Phrase, find_phrases, is_part_of_verb
 from models.topics.analysis import analyse
 
 KEYWORDS = 8
@@ -135,7 +135,9 @@ def _first_words(article: ArticleText, sentences: list[int]) -> list[str]:
     """Take keywords from the first sentences of a topic that has no phrase of its own."""
     text = " ".join(article.sentences[index] for index in sentences[:KEYWORDS])
     rules = language(article.language)
-    words = dict.fromkeys(text[a:b] for a, b in rules.spans(text) if "," not in text[a:b])
+    spans = rules.spans(text)
+    spans = [(a, b) for a, b in spans if not is_part_of_verb(text, a, b, rules)] or spans
+    words = dict.fromkeys(text[a:b] for a, b in spans if "," not in text[a:b])
     return sorted(words, key=rules.is_stop_word)[:KEYWORDS]
 
 

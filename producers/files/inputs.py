@@ -173,4 +173,4 @@ def _columns(mapping: Mapping) -> Columns:
     # The user's spelling of a name comes last, so that it wins over ours.
     known = names(*mapping.paths) + [name for path in mapping.own_paths for name in path.names]
     known += mapping.kept
-    return Columns(known, groups, set(names("id", "article_id", "parent_id")))
+    return Columns(known, groups, set(names("id", "article_id", "parent_id")), names("text"))

@@ -24,6 +24,7 @@ class Columns(NamedTuple):
     known: Collection[str]
     required: Collection[Sequence[str]]  # the header must have one name of each group
     ids: Collection[str]
+    texts: Collection[str] = ()  # in these, "NULL" may be what a reader wrote
 
 
 class Header(NamedTuple):
@@ -158,7 +159,9 @@ def _record(cells: list[str], header: Header, columns: Columns, encoding: str) -
                 f"{column} is not in {encoding}; save the file as CSV UTF-8, "
                 "or give its --encoding, such as cp1252",
             )
-        if column in columns.ids:
+        if cell == "\\N" or (cell == "NULL" and column not in columns.texts):  # a database's null
+            record[column] = ""
+        elif column in columns.ids:
             if _ROUNDED.fullmatch(cell):
                 detail = f"a spreadsheet has rounded {column} to {cell}; export it again, as text"
                 raise RejectedError("invalid_row", detail)

@@ -9,7 +9,7 @@ import orjson
 
 from models.text.markup.plain import article_text, plain_text, tidy
 from models.text.sentences.splitting import split_sentences
-from models.text.words.identification import identify_language
+from models.text.words.identification import article_language
 from producers import limits
 from producers.errors import RejectedError
 from producers.events import (
@@ -55,9 +55,10 @@ def parse_article(
         raise RejectedError("invalid_field", "`language` must be a tag such as en or pt-BR")
 
     given = _strings(record, "sentences")
-    text = " ".join(given) if given else article_text(_text(record, "`text` or `sentences`"))
+    source = "" if given else _text(record, "`text` or `sentences`")
+    text = " ".join(given) if given else article_text(source)
     _check_size("the article's text", len(orjson.dumps(text)), limits.ARTICLE_BYTES)
-    numbered, identified = _sentences(text, given, language)
+    numbered, identified = _sentences(text, given, language, source)
     if not numbered:  # as in a post with only a picture
         given = []
         numbered, identified = _sentences(title, given, language)
@@ -120,12 +121,12 @@ def flag(record: Record, field: str) -> bool | None:
 
 
 def _sentences(
-    text: str, given: list[str], language: str | None
+    text: str, given: list[str], language: str | None, source: str = ""
 ) -> tuple[list[tuple[int, str]], str]:
     """The sentences, each with the number of its paragraph, and their language."""
     if not tidy(text):
         return [], ""
-    language = language or identify_language(text)
+    language = language or article_language(source, text)
     return [(0, sentence) for sentence in given] or split_sentences(text, language), language
 
 

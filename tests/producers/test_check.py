@@ -1,3 +1,7 @@
+import json
+
+import pytest
+
 from tests.commands import newsalign, read_lines, write_lines
 from tests.producers.samples import ARTICLES, COMMENTS, SHAPES
 
@@ -46,3 +50,33 @@ def test_no_comment_finding_its_article_is_a_failure_with_a_hint():
     assert result.exit_code == 1
     assert "0 of 1 comments find" in result.stdout
     assert "--join-by-url" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "causes"),
+    [
+        ("Fares\\nrise", ["backslash"]),
+        ("It\\'s dear", ["backslash"]),
+        ("Itâ€™s dear in ZÃ¼rich", ["mojibake"]),
+        ("Ð¼Ð¾Ñ\x81Ñ‚", ["mojibake"]),
+        ("NÃO! It’s in C:\\new\\tolls", []),
+        ('Try this:\nprint("a\\n")', []),
+    ],
+)
+def test_the_likely_cause_of_damaged_text_is_named_and_nothing_is_repaired(tmp_path, text, causes):
+    write_lines(path := tmp_path / "comments.jsonl", [{"id": 1, "article_id": "11", "text": text}])
+    result = newsalign("check", ARTICLES, path)
+    assert result.exit_code == 0
+    assert [cause for cause in ("backslash", "mojibake") if cause in result.stdout] == causes
+    assert result.stdout.count("comments.jsonl, line 1") == len(causes)
+    assert json.dumps(text[:4], ensure_ascii=False)[:-1] in result.stdout
+
+
+@pytest.mark.parametrize("null", ["NULL", "\\N"])
+def test_a_databases_null_is_no_value(tmp_path, null):
+    (path := tmp_path / "comments.tsv").write_text(
+        "id\tarticle_id\tparent_id\ttext\tupdated_at\tdeleted_at\n"
+        f"1\t11\t{null}\tNULL\t{null}\t{null}\n"
+    )
+    result = newsalign("check", ARTICLES, path, "--comment-fields", 'deleted = "!!deleted_at"')
+    assert {"  usable: 1", "    parent_id: null", '    text: "NULL"'} < {*result.stdout.split("\n")}

@@ -2,9 +2,9 @@
 
 import re
 
-# Each of these must be a whole line. The languages are those whose wording is known.
+# Each pattern starts with a line break, which is far quicker to search for than a line's start.
 _FOOTER = re.compile(
-    r"""^(?:(?:Sent\ from\ (?:my|Mail|Outlook|Yahoo|Gmail|Proton)|Sent\ (?:via|with)(?=\ [A-Z])
+    r"""\n(?:(?:Sent\ from\ (?:my|Mail|Outlook|Yahoo|Gmail|Proton)|Sent\ (?:via|with)(?=\ [A-Z])
         |Get\ Outlook\ for|Envoyé\ (?:de|depuis)\ mon|Enviado\ (?:desde\ mi|do\ meu)
         |Inviato\ da|Verstuurd\ vanaf\ mijn|Skickat\ från\ min|Sendt\ fra\ min|Wysłane\ z
         |Отправлено\ (?:с|из)|(?:Đã\ gửi|Được\ gửi|Gửi)\ từ)(?:\ [\w'’&-]++){0,6}\.?
@@ -14,7 +14,7 @@ _FOOTER = re.compile(
 )
 # As in "On 6 March 2025, Ann wrote:", which a program may wrap before its last word.
 _INTRODUCTION = re.compile(
-    r"""^(?!>)(?=[^\n]{0,200}(?:\d{4}|\d:\d\d|\w@\w))  # it has a date or an address
+    r"""\n(?!>)(?=[^\n]{0,200}(?:\d{4}|\d:\d\d|\w@\w))  # it has a date or an address
     (?![^\n]{0,200}[a-z\d]{4}[.!?]\ [A-Z][a-z]++\ [a-z]{3})  # and no sentence of the writer's
     [^\n]{0,200}?(?:[ \n](?:wrote|schrieb|a\ écrit|escribió|escreveu|ha\ scritto|schreef|skrev
         |napisał|пишет|написал|đã\ viết)|写道|寫道|작성|\w@[\w.-]++>)[^\n]{0,80}[:：]$(?=\n++>)""",
@@ -42,5 +42,5 @@ def without_mail_parts(comment: str) -> str:
     if earlier := _EARLIER_MAIL.search(comment):
         comment = comment[: earlier.start()]
     if "\n>" in comment:
-        comment = _INTRODUCTION.sub("", comment)
+        comment = _INTRODUCTION.sub("\n", f"\n{comment}")[1:]
     return _SIGNATURE.sub("", _FOOTER.sub("", comment))

@@ -38,6 +38,10 @@ _NOT_STORY = re.compile(
     r"^(?:(?:https?://|www\.)[!-~]++|\(?(?:[a-z]|[ivx]{1,4})[.)]|\{(?:\{[<%]|%).*\})$",
     re.MULTILINE | re.IGNORECASE,
 )
+# One that is never closed runs to the end, which also keeps the search linear.
+_LISTING = re.compile(
+    r"<pre\b.*?(?:</pre>|\Z)|^(```|~~~).*?(?:^\1|\Z)", re.DOTALL | re.IGNORECASE | re.MULTILINE
+)
 
 
 def plain_text(source: str, *, mark_quotes: bool = False) -> str:
@@ -65,6 +69,11 @@ def article_text(source: str) -> str:
     if "p" not in tags and len(text) <= _MARKDOWN_CHARACTERS and _MARKDOWN.search(text):
         text = tidy(_story(_markdown().render(text), {"p"}))
     return _composed(tidy(_NOT_STORY.sub("", text)))
+
+
+def without_listings(source: str) -> str:
+    """An article's HTML or Markdown without its blocks of code."""
+    return _LISTING.sub("\n\n", source)
 
 
 def tidy(text: str) -> str:

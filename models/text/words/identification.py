@@ -6,11 +6,13 @@ from typing import Any
 
 import regex
 
+from models.text.markup.plain import article_text, without_listings
 from models.text.words.prose import prose
 
 UNKNOWN = "und"
 
 _SAMPLE = 2000  # more characters do not change the answer, and take longer
+_SEARCHED = 10 * _SAMPLE  # for prose among code
 _SHORT = 200  # with fewer letters, py3langid's first choice is checked against word lists
 _SURE = 0.9  # a choice with this probability is not checked
 _LIKELY = 0.3
@@ -20,6 +22,7 @@ _UNLISTED, _UNKNOWN_WORD = 1e-7, 1e-6  # a word's share if a list lacks it, and 
 _WORDFREQ_CODES = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
 
 _WORD = regex.compile(r"\b\p{L}[\p{L}\p{M}]*+\b")
+_CODE_LINE = regex.compile(r"^(?://|/\*).*|^.*(?:[{}]|[)\]];|=.{0,200};)$", regex.MULTILINE)
 # Scripts that tell the language, even among brand names in Latin letters.
 _SCRIPTS = {
     "ko": regex.compile(r"\p{Hangul}"),
@@ -32,7 +35,7 @@ _SCRIPTS = {
 
 def identify_language(text: str) -> str:
     """The ISO 639 code of the language of `text`, or "und" if there is too little to tell."""
-    sample = prose(text[:_SAMPLE])
+    sample = prose((_CODE_LINE.sub("", text[:_SEARCHED]).strip() or text)[:_SAMPLE])
     words = _WORD.findall(sample.casefold())
     if not words:
         return UNKNOWN
@@ -41,6 +44,12 @@ def identify_language(text: str) -> str:
     if probability < _SURE and sum(map(len, words)) < _SHORT:
         code = _by_script(sample, len(words)) or _by_words(words, ranked)
     return "zh" if code in ("wuu", "yue") else str(code)
+
+
+def article_language(source: str, text: str) -> str:
+    """The language of an article's prose, given its source and the text that was read from it."""
+    rest = without_listings(source)
+    return identify_language(text if rest == source else article_text(rest) or text)
 
 
 def base_language(tag: str) -> str:

@@ -11,6 +11,7 @@ import stopwordsiso
 from models.text.words.language import Language
 from models.text.words.segmentation import LONGEST_WORD, Span
 from models.text.words.spelling import simplified
+from models.text.words.word_parts import UNLISTED
 
 MOST_WORDS = 3
 MOST_WORDS_IN_NAME = 4
@@ -34,6 +35,14 @@ _CHINESE_NAMES = ("nr", "nrt", "ns", "nt", "nz")
 _CHINESE_NOUNS = (*_CHINESE_NAMES, "n", "j", "l", "vn", "an", "eng", "x")
 _AFTER_A_NAME = "的了说是在和与及也就被等称对把向为从给让将已还又则曾于都却便因"
 _CHINESE_MODIFIERS = ("v", "a", "b")
+# ICU cuts a Japanese verb into scraps, so only what follows a word shows that it is not one.
+_AFTER_A_JAPANESE_NOUN = regex.compile(
+    r"""(?<=[\p{Katakana}ー\p{Latin}]) | (?<!\p{Hiragana})(?!\p{Hiragana})
+    | (?<![うくぐすつぬぶむるたてっ])  # These end verbs. A particle follows, or else "to do".
+      (?:[はがをにのでともへや](?![っんらりるれろ])|から|まで|より|など|たち|だ[。がとっ]|$
+        |(?P<does>さ[れせ]|し[たてな、]|しま[しす]|する))""",
+    regex.VERBOSE,
+)
 
 
 class Word(msgspec.Struct, frozen=True, gc=False):
@@ -68,6 +77,8 @@ def find_phrases(sentence: str, language: Language) -> list[Phrase]:
     is_plain_start = not (len(spans) > 1 and sentence[spans[1][0]].isupper())
     for start, end in spans:
         word, is_plain_start = _read_word(sentence[start:end], language, is_plain_start), False
+        if is_part_of_verb(sentence, start, end, language):
+            word = msgspec.structs.replace(word, is_noun=False)
         if run and sentence[last_end:start] not in _WITHIN_PHRASE:
             phrases += _phrases_of(run, sentence, introduced)
             run, introduced = [], False
@@ -80,6 +91,16 @@ def find_phrases(sentence: str, language: Language) -> list[Phrase]:
             run.append((start, word))
             last_end = start + word.length
     return phrases + _phrases_of(run, sentence, introduced)
+
+
+def is_part_of_verb(text: str, start: int, end: int, language: Language) -> bool:
+    """Tell if the word may be a Japanese verb or adjective, or a scrap of one."""
+    if language.code != "ja":
+        return False
+    following = _AFTER_A_JAPANESE_NOUN.match(text, end)
+    if following and following["does"]:  # the forms of a verb that ends in す look the same
+        return end - start == 1 or language.frequency(text[start:end] + "す") != UNLISTED
+    return not following
 
 
 def specificity(frequency: float) -> float:

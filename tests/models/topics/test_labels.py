@@ -146,3 +146,21 @@ def test_every_topic_is_described_from_the_articles_own_text(sentences):
         assert all(keyword in " ".join(sentences) for keyword in keywords)
         terms = label.split(", ") if label else []
         assert terms == keywords[: len(terms)]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "nouns"),
+    [
+        ("台風で工事が遅れている。", {"台風", "工事"}),
+        ("会社は工場を建て替えなかった。", {"会社", "工場"}),
+        ("警察が調べています。", {"警察"}),
+        ("電車が走り出した。", {"電車"}),
+        ("運賃の値上げに反対する。", {"運賃", "値上げ", "反対"}),
+        ("知事は再建を目指している。", {"知事", "再建"}),
+        ("規則が見直された。", {"規則"}),
+        ("橋を閉じた。", {"橋"}),
+    ],
+)
+def test_a_japanese_term_does_not_end_inside_a_verb(sentence, nouns):
+    (topic,) = describe_topics(divided([sentence], "ja"))
+    assert set(topic.keywords) == nouns

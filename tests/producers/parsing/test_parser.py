@@ -138,3 +138,13 @@ def test_a_count_keeps_its_microseconds():
 )
 def test_flags_as_tables_spell_them(value, meaning):
     assert parser.flag({"hidden": value}, "hidden") is meaning
+
+
+LOOP = "# count the words that are in each of the lines\nfor line in lines:\n  total += words\n" * 9
+BRACES = "// count the words that are in each of the lines\nif (line) {\ntotal = words;\n}\n" * 9
+
+
+@pytest.mark.parametrize("listing", [f"<pre>{LOOP}</pre>", f"```python\n{LOOP}```", BRACES])
+def test_the_language_is_that_of_the_prose_and_not_of_a_listing(listing):
+    text = f"Ce programme compte les mots du fichier.\n\n{listing}\n\nIl est très rapide."
+    assert parser.parse_article({"id": "a", "text": text}).language == "fr"

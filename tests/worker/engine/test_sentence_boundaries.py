@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from producers.events import Article
+from producers.parsing.parser import parse_article
 from tests.worker.scene import Scene, comment, event
 from worker.engine.sentence_boundaries import as_stored
 from worker.state.values import StoredArticle, StoredSentence
@@ -46,6 +47,15 @@ def test_a_sentence_that_loses_a_footnote_mark_keeps_its_id():
     scene.send(cut(["Buses stay.[1] Trams go.[2]", "Fares rise by 5%."], 0))
     new = cut(["Buses stay.", "Trams go.", "Fares rise by 6%."], 1)
     assert sentences(scene, new) == [(0, "Buses stay. Trams go."), (1, "Fares rise by 6%.")]
+
+
+def test_sentences_that_the_first_splitter_ran_together_keep_their_ids():
+    old = ["Buses stay on the road.Trams go.", "The vote closed at 10 p.m. Counting began."]
+    scene = Scene()
+    scene.send(cut(old, 1))
+    new = parse_article({"id": "a", "language": "en", "text": " ".join([*old, "Rain fell."])})
+    assert len(new.sentences) == 5
+    assert sentences(scene, event(new)) == list(enumerate([*old, "Rain fell."]))
 
 
 def test_sentences_that_the_record_gives_are_taken_as_given(scene):
