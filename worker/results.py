@@ -79,6 +79,7 @@ class AlignmentRecord(msgspec.Struct, kw_only=True):
     created_at: Annotated[datetime, msgspec.Meta(tz=True)] | None
     extra: dict[str, str] | msgspec.UnsetType = msgspec.UNSET  # the fields that --keep-fields names
     moved: bool | msgspec.UnsetType = msgspec.UNSET  # true if examples changed its scope or its pin
+    set_aside: bool | msgspec.UnsetType = msgspec.UNSET  # true if an editor's sentence has been cut
 
     def __post_init__(self) -> None:
         if self.scope is None and self.status == "aligned":  # a record from before `scope` existed

@@ -188,7 +188,7 @@ def _place(comment: AlignmentRecord) -> tuple[str, int | None, int | None, float
 
 
 def _placed_by(comment: AlignmentRecord) -> str | None:
-    if comment.via == "editor":
+    if comment.via == "editor" or comment.set_aside:
         return "editor"
     return "examples" if comment.moved else None
 

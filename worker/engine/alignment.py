@@ -1,11 +1,15 @@
 """Asking an article's model about one comment, in terms of lasting ids."""
 
+from typing import TypeVar
+
 from msgspec.structs import asdict, replace
 
 from models.interface import Match
 from models.placement import place
 from worker.engine.model_cache import LoadedArticle, model_errors
 from worker.state.values import Result, StoredComment
+
+_Placed = TypeVar("_Placed", Result, StoredComment)
 
 
 def place_text(
@@ -29,13 +33,47 @@ def with_result(
     """Return the comment with the model's own result, on which no example has any bearing."""
     is_usable = parent and parent.visible and parent.article_id == loaded.article.id
     answered = None
-    if parent and is_usable and result_is_current(parent, loaded):
+    if parent and is_usable and (parent := trimmed(parent, loaded)):
+        parent = with_current_correction(parent, loaded)
         if parent.correction and parent.id not in loaded.examples:
             parent = as_published(parent, loaded)
         answered = as_match(parent, loaded)
-    correction = comment.correction if _correction_fits(comment, loaded) else None
     result = place_text(comment.text, answered, loaded)
-    return replace(comment, correction=correction, **asdict(result))
+    return replace(with_current_correction(comment, loaded), **asdict(result))
+
+
+def with_current_correction(comment: StoredComment, loaded: LoadedArticle) -> StoredComment:
+    """Set its correction aside if the sentence is cut, and bring it back if that has returned."""
+    correction = comment.correction or comment.set_aside
+    if correction is None or correction.sentence is None:
+        return comment
+    latest = replace(
+        correction, sentence=loaded.heirs.get(correction.sentence, correction.sentence)
+    )
+    if latest.fits(loaded.indexes):
+        return replace(comment, correction=latest, set_aside=None)
+    return replace(comment, correction=None, set_aside=correction)
+
+
+def trimmed(result: _Placed, loaded: LoadedArticle) -> _Placed | None:
+    """Leave out what an edit has cut. Return None if the comment must be aligned afresh.
+
+    That is so only if its first sentence is gone, since the refitted model might move its pin.
+    """
+    if result.status == "article_missing":
+        return None
+    if _fits(result, loaded):
+        return result
+    first, score = result.sentences[0]
+    if first not in loaded.indexes:
+        return None
+    sentences = [each for each in result.sentences if each[0] in loaded.indexes]
+    indexes = [loaded.indexes[id] for id, _ in sentences]
+    topics = [each for each in result.topics if each[0] in loaded.topic_ids]
+    return replace(
+        result, sentences=sentences, indexes=indexes, article_version=loaded.article.version,
+        topics=topics or [(loaded.article.sentences[indexes[0]].topic, score)],
+    )  # fmt: skip
 
 
 def as_published(comment: StoredComment, loaded: LoadedArticle) -> StoredComment:
@@ -70,11 +108,11 @@ def is_moved(comment: StoredComment) -> bool:
 
 
 def result_is_current(comment: StoredComment, loaded: LoadedArticle) -> bool:
-    """Whether the comment has a result of its own, and all that it names is still there."""
+    """Whether the comment has a result of its own, which edits have left as it should be."""
     return (
         comment.status != "article_missing"
         and _fits(comment, loaded)
-        and _correction_fits(comment, loaded)
+        and with_current_correction(comment, loaded) == comment
     )
 
 
@@ -85,10 +123,6 @@ def learnt_is_current(comment: StoredComment, loaded: LoadedArticle) -> bool:
 def _fits(result: Result | StoredComment, loaded: LoadedArticle) -> bool:
     has_topics = all(topic in loaded.topic_ids for topic, _ in result.topics)
     return has_topics and all(sentence in loaded.indexes for sentence, _ in result.sentences)
-
-
-def _correction_fits(comment: StoredComment, loaded: LoadedArticle) -> bool:
-    return comment.correction is None or comment.correction.fits(loaded.indexes)
 
 
 def as_match(parent: StoredComment, loaded: LoadedArticle) -> Match | None:

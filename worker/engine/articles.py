@@ -64,7 +64,8 @@ class Articles:
         thread.active = event.logged
         self._store.put(thread)
         self._store.put(article)
-        if old is None or {s.id for s in old.sentences} - {s.id for s in article.sentences}:
+        cut = {s.id for s in before.sentences} - {s.id for s in article.sentences}
+        if old is None or cut or article.heirs != old.heirs:
             self._unfinished.begin_backlog(new.id, event.origin, "update")
         return outputs.WITHHELD if thread.withdrawn else topics
 

@@ -47,7 +47,7 @@ class Comments:
         if old:
             comment.revision = new.revision or old.revision
             comment.created_at = new.created_at or old.created_at
-            comment.correction = old.correction
+            comment.correction, comment.set_aside = old.correction, old.set_aside
         first_reading = old is None or old.arrival is None
         if old and not first_reading:
             comment.arrival, comment.time, comment.sent = old.arrival, old.time, old.sent
@@ -85,26 +85,38 @@ class Comments:
         if backlog.task == "retract":
             return [CommentOutput(comment, None)]
         loaded = self._models.get(self._store, thread.id)
-        if loaded is None or alignment.result_is_current(comment, loaded):
-            if loaded and not alignment.learnt_is_current(comment, loaded):
-                self._store.put(comment := with_examples(comment, loaded))
+        if loaded is None:
             return [self._output(comment, loaded, thread)]
-        waited = comment.status == "article_missing"
-        comment = self._aligned(comment, self._parent(comment), loaded, backlog.origin)
-        self._begin_replies(comment, thread, backlog.origin)
-        result = self._keep(comment, loaded, thread)
-        return [result, *self._count(thread, loaded, backlog.origin)] if waited else [result]
+        origin = backlog.origin
+        if comment.status == "article_missing":
+            comment = self._aligned(comment, self._parent(comment), loaded, origin)
+            self._begin_replies(comment, thread, origin)
+            return [self._keep(comment, loaded, thread), *self._count(thread, loaded, origin)]
+        if kept := alignment.trimmed(comment, loaded):
+            revised = alignment.with_current_correction(kept, loaded)
+        else:
+            revised = alignment.with_result(comment, self._parent(comment), loaded)
+            self._begin_replies(revised, thread, origin, after_edit=True)
+        revised = self._with_examples_after_edit(comment, revised, loaded, origin, bool(kept))
+        if revised != comment:
+            self._store.put(revised)
+        return [self._output(revised, loaded, thread)]
 
     def follow_parent(self, reply: StoredComment, walk: ReplyWalk) -> list[Output]:
         """Align an early reply again, now that its parent has a new result."""
         loaded = self._models.get(self._store, walk.article_id)
         assert loaded
+        if walk.after_edit and reply.scope == "passage":
+            return []
         if (revised := replies.revised(reply, self._parent(reply), loaded)) is None:
             return []
         if len(walk.path) < replies.MAX_DEPTH:
             walk.path.append((reply.id, -1))
             self._store.put(walk)
-        revised = self._with_examples(reply, revised, loaded, walk.origin)
+        if walk.after_edit:
+            revised = self._with_examples_after_edit(reply, revised, loaded, walk.origin)
+        else:
+            revised = self._with_examples(reply, revised, loaded, walk.origin)
         return [self._keep(revised, loaded, self._store.thread(walk.article_id))]
 
     def relearn(self, comment: StoredComment, walk: Relearning) -> list[Output]:
@@ -137,10 +149,28 @@ class Comments:
         self, before: StoredComment, after: StoredComment, loaded: LoadedArticle, origin: Origin
     ) -> StoredComment:
         """If the comment is an example, its new text or result changes what the others learn."""
-        if before.correction:
+        if before.correction or after.correction:
             self._store.put(after)
             self._learning.note_change(after, origin)
         return with_examples(after, loaded)
+
+    def _with_examples_after_edit(
+        self,
+        before: StoredComment,
+        after: StoredComment,
+        loaded: LoadedArticle,
+        origin: Origin,
+        keeps_result: bool = False,
+    ) -> StoredComment:
+        """What was learnt stands where it can, unless the edit ends or restores an example."""
+        if before.correction != after.correction:
+            return self._with_examples(before, after, loaded, origin)
+        if after.correction and after != before:  # Its replies follow the copy that is in memory.
+            self._store.put(after)
+            self._models.reload_examples(self._store, loaded.article.id)
+        if after.learnt and (learnt := alignment.trimmed(after.learnt, loaded)):
+            return replace(after, learnt=learnt)
+        return after if keeps_result and not after.learnt else with_examples(after, loaded)
 
     def _renew_extra(self, comment: StoredComment, extra: dict[str, str], thread: Thread) -> Output:
         """A change to the kept fields alone leaves the result as it is."""
@@ -175,8 +205,11 @@ class Comments:
                 return [DeadLetter(origin, error.reason, f"refit: {error.detail}")]
         return []
 
-    def _begin_replies(self, comment: StoredComment, thread: Thread, origin: Origin) -> None:
+    def _begin_replies(
+        self, comment: StoredComment, thread: Thread, origin: Origin, *, after_edit: bool = False
+    ) -> None:
         assert comment.arrival is not None
         if thread.has_early and self._store.early_reply(thread.id, comment.id, -1, comment.arrival):
-            walk = ReplyWalk(thread.id, thread.id, origin, comment.arrival, [(comment.id, -1)])
+            path = [(comment.id, -1)]
+            walk = ReplyWalk(thread.id, thread.id, origin, comment.arrival, path, after_edit)
             self._unfinished.begin(walk)

@@ -33,10 +33,12 @@ class Corrections:
             raise _unknown("`article_id` names no article")
         if change.correction and not change.correction.fits(loaded.indexes):
             raise _unknown("`sentence` names no sentence of that article")
-        if comment.correction == change.correction:
+        is_same = comment.correction == change.correction
+        if is_same and not comment.set_aside:
             return Skipped("duplicate")
-        self._store.put(comment := replace(comment, correction=change.correction))
-        self._learning.note_change(comment, origin, is_new=True)
+        self._store.put(comment := replace(comment, correction=change.correction, set_aside=None))
+        if not is_same:
+            self._learning.note_change(comment, origin, is_new=True)
         self._store.put(comment := with_examples(comment, loaded))
         if self._store.thread(change.article_id).withdrawn:
             return outputs.WITHHELD

@@ -41,8 +41,9 @@ class LoadedArticle:
         self.model = method.load(article.for_model(), stored.fitted())
         self.topic_ids = article.topic_ids()
         self.indexes = {sentence.id: index for index, sentence in enumerate(article.sentences)}
+        self.heirs = article.heirs
         text = sum(2 * len(sentence.text) + _BYTES_PER_SENTENCE for sentence in article.sentences)
-        self._own_bytes = self.model.nbytes + text
+        self._own_bytes = self.model.nbytes + text + _BYTES_PER_SENTENCE * len(article.former)
         self.examples: dict[str, StoredComment] = {}
         self._for_model: list[Example] = []
 

@@ -75,6 +75,7 @@ def comment_output(
         model=model,
         extra=comment.extra or UNSET,
         moved=is_moved or UNSET,
+        set_aside=bool(comment.set_aside) or UNSET,
     )
     return CommentOutput(comment, AlignmentRecord(**fields))
 

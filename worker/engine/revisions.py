@@ -128,5 +128,5 @@ def marker(old: StoredComment | None, removal: CommentRemoval, event: Event) -> 
         kept.hidden_by = Provenance.of(event)
         if old:
             kept.parent_id, kept.created_at, kept.early = old.parent_id, old.created_at, old.early
-            kept.correction = old.correction
+            kept.correction, kept.set_aside = old.correction, old.set_aside
     return kept

@@ -133,6 +133,7 @@ def _slim(discussion: Discussion, number: int) -> dict[str, Any]:
         "sentences": comment.scope == "passage" and [{"id": s.id} for s in comment.sentences[:1]],
         "via": comment.via == "editor" and comment.via,
         "moved": comment.moved,
+        "set_aside": comment.set_aside,
         "extra": comment.extra,
     }
     return {"text": comment.text} | {name: value for name, value in fields.items() if value}

@@ -52,6 +52,15 @@ class StoredSentence(msgspec.Struct, array_like=True):
     text: str
 
 
+class FormerWording(msgspec.Struct, array_like=True):
+    """What is kept of a sentence that an edit has cut or changed."""
+
+    checksum: bytes
+    id: int
+    heir: int  # The id under which the sentence last came back, or else its own.
+    topic: int
+
+
 class StoredArticle(Stored):
     PREFIX = b"article/"
     version: int
@@ -65,6 +74,13 @@ class StoredArticle(Stored):
     splitter: int = 0  # the oldest that cut any of the sentences, as in `Article`
     url: str | None = None
     labels: dict[int, str] = {}  # an editor's, by the topic's id
+    former: list[FormerWording] = []  # the oldest first
+    former_labels: dict[int, str] = {}  # of topics that an edit has cut
+
+    @property
+    def heirs(self) -> dict[int, int]:
+        """The latest id of each sentence that was cut and came back, by its earlier ids."""
+        return {each.id: each.heir for each in self.former if each.heir != each.id}
 
     def topic_ids(self) -> list[int]:
         """The topics' lasting ids, in the order in which a model numbers them."""
@@ -134,6 +150,7 @@ class StoredComment(Stored):
     learnt: Result | None = None  # its result, if the article's examples make that different
     article_version: int = 0  # It is 0 in a result from a release that did not store it.
     indexes: list[int] = []
+    set_aside: Correction | None = None  # a correction whose sentence is cut, until that returns
 
     @property
     def visible(self) -> bool:
@@ -198,6 +215,7 @@ class ReplyWalk(Stored):
     origin: Origin  # of the event that began it
     before: int  # that comment's arrival
     path: list[tuple[str, int]]  # from it downwards: an id, and the arrival of its last reply done
+    after_edit: bool = False  # An edit of the article began it, so pinned replies stay.
 
 
 class PendingExpiry(Stored):

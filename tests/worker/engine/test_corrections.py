@@ -1,4 +1,4 @@
-"""An editor's word stands until it is undone, or its sentence or topic goes."""
+"""An editor's word stands until it is undone, and waits while its sentence or topic is cut."""
 
 import pytest
 
@@ -13,8 +13,11 @@ from tests.worker.scene import (
     rename,
     withdrawal,
 )
+from worker.state import codec
+from worker.state.values import StoredArticle
 
 DEPOT = 4  # "Library books go to the depot."
+WITHOUT_DEPOT = TEXT.replace("Library books go to the depot. ", "")
 
 
 @pytest.fixture
@@ -60,11 +63,59 @@ def test_it_survives_refits_edits_and_a_hide(scene):
     assert now(scene)["sentences"][0]["index"] == DEPOT + 1
 
 
-def test_it_lapses_with_its_sentence(scene):
+def test_it_survives_an_attribution(scene):
     scene.send(comment(), move("passage", DEPOT))
-    _, again = scene.send(article(TEXT.replace("Library books go to the depot. ", "")))
-    assert again.record.via == "text"
-    assert scene.outcomes(move(None)) == ["duplicate"]
+    scene.send(article(TEXT.replace("depot", "depot, the operator said on Monday")))
+    assert placed(now(scene)) == ("aligned", "passage", "editor", [DEPOT])
+
+
+def test_it_is_set_aside_whenever_its_sentence_is_cut_and_returns_with_it(scene):
+    scene.send(comment(), move("passage", DEPOT))
+    for new_id in (6, 7):
+        _, aside = map(published, scene.send(article(WITHOUT_DEPOT)))
+        assert (aside["via"], aside["set_aside"]) == ("text", True)
+        assert b"depot" not in codec.encode(scene.store.get(StoredArticle, "a"))
+        scene.models.clear()
+        _, back = map(published, scene.send(article(TEXT)))
+        assert placed(back) == ("aligned", "passage", "editor", [new_id])
+        assert "set_aside" not in back
+
+
+def test_an_earlier_wording_brings_it_back_in_any_place(scene):
+    scene.send(comment(), move("passage", DEPOT), article(TEXT.replace("depot", "old depot")))
+    scene.send(article(WITHOUT_DEPOT), article(f"“Library books go to the Depot!” {WITHOUT_DEPOT}"))
+    assert (now(scene)["via"], now(scene)["sentences"][0]["index"]) == ("editor", 0)
+
+
+@pytest.mark.parametrize("hidden_at", range(5))
+def test_it_returns_to_a_comment_that_was_hidden_meanwhile(scene, hidden_at):
+    events = [article(WITHOUT_DEPOT), article(TEXT)] * 2
+    events.insert(hidden_at, removal(how="hidden"))
+    scene.send(comment(), move("passage", DEPOT), *events)
+    record = scene.record(comment(text="Edited, too.", hidden=False))
+    assert placed(record) == ("aligned", "passage", "editor", [7])
+
+
+@pytest.mark.parametrize(("scope", "via"), [(None, "text"), ("story", "editor")])
+def test_an_editor_may_undo_or_replace_one_that_is_set_aside(scene, scope, via):
+    scene.send(comment(), move("passage", DEPOT), article(WITHOUT_DEPOT))
+    record = scene.record(move(scope))
+    assert (record["via"], "set_aside" in record) == (via, False)
+    assert scene.outcomes(article(TEXT), move(scope)) == ["article", "duplicate"]
+
+
+def test_a_copy_that_was_there_all_along_does_not_take_it(scene):
+    twice = f"{TEXT} Library books go to the depot."
+    scene.send(article(twice), comment(), move("passage", 6), article(TEXT))
+    assert now(scene)["set_aside"]
+
+
+def test_a_label_returns_with_its_topic(scene):
+    scene.send(rename("Fares", topic=0), rename("Books", topic=1))
+    wrong = scene.record(article("This page is being updated."))
+    assert not any("via" in topic for topic in wrong["topics"])
+    topics = scene.record(article(TEXT))["topics"]
+    assert [(topic["id"], topic["label"]) for topic in topics] == [(3, "Fares"), (4, "Books")]
 
 
 def test_without_learning_it_changes_no_other_result_but_that_of_a_later_reply():

@@ -9,8 +9,8 @@ from rapidfuzz import fuzz
 
 from models.interface import MAX_TOPICS
 from tests.faults import workload
-from tests.worker.scene import TEXT, Scene, article, at, comment
-from worker.engine.edits import match_sentences
+from tests.worker.scene import TEXT, Scene, article, at, comment, move
+from worker.engine.edits.matching import match_sentences
 
 NORTH, SOUTH = "North ward lost 40 beds.", "South ward lost 40 beds."
 FARES, BOOKS = "Bus fares rise in May.", "The library closes in June."
@@ -60,6 +60,58 @@ def test_a_dropped_id_is_gone_and_never_comes_back(scene):
 
 def test_a_look_alike_elsewhere_takes_no_id():
     assert match_sentences([NORTH, FARES], [FARES, SOUTH]) == {0: 1}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (FARES, "Bus fares rise in May, the operator said on Monday."),
+        (FARES, "On Monday the operator confirmed that bus fares will rise in May."),
+        (FARES, "Bus prices climb in May, and bus fares rise again in June."),
+        ("Fares rise.", "Fares rise, the operator said on Monday."),
+        ("The ferry will stop sailing on Sundays.", "The ferry is to cease sailing on Sundays."),
+        ("渡轮周日停航。", "运营商周一表示，渡轮将于周日停航。"),
+    ],
+)
+def test_an_extended_trimmed_or_reworded_sentence_keeps_its_id(scene, old, new):
+    first = ids(scene.record(article(sentences=[NORTH, old, BOOKS])))
+    assert ids(scene.record(article(sentences=[NORTH, new, BOOKS]))) == first
+    assert ids(scene.record(article(sentences=[NORTH, old, BOOKS]))) == first
+
+
+def test_an_extended_sentence_may_move_and_wins_over_a_look_alike():
+    extended = "North ward lost 40 beds, the trust said."
+    assert match_sentences([NORTH, FARES, BOOKS], [FARES, BOOKS, extended])[2] == 0
+    assert match_sentences([NORTH], [SOUTH, extended]) == {1: 0}
+
+
+@pytest.mark.parametrize("other", [BOOKS, "Fares", "Tram drivers strike in May.", "* * *"])
+def test_another_sentence_in_its_place_takes_no_id(other):
+    assert match_sentences([FARES], [other]) == {}
+
+
+@pytest.mark.parametrize("corrected", [0, 3])
+@pytest.mark.parametrize("seed", range(3))
+def test_cutting_a_sentence_moves_no_pin_from_another(seed, corrected):
+    rng, scene = random.Random(seed), Scene(min_confidence=0)
+    texts, last = workload.sentences(rng, 9), {}
+
+    def send(*events):
+        outputs = (output for output in scene.send(*events) if hasattr(output, "comment"))
+        last.update((output.comment.id, output.record) for output in outputs)
+        return {id: r.sentences[0].id for id, r in last.items() if r.scope == "passage"}
+
+    send(article(sentences=texts))
+    for n in range(60):
+        mixed = [word for text in rng.sample(texts, 2) for word in rng.sample(text.split(), 4)]
+        send(comment(str(n), " ".join(mixed), parent_id=rng.choice([None, str(n + 1)])))
+    pins = send(*(move("passage", n, str(n)) for n in range(corrected)))
+    for cut in (8, 7, 6):
+        staying = {id: sentence for id, sentence in pins.items() if sentence != cut}
+        pins = send(article(sentences=texts[:cut]))
+        assert staying
+        assert staying.items() <= pins.items()
+        assert all(each.id < cut for record in last.values() for each in record.sentences)
 
 
 def test_a_comment_after_an_edit_is_read_against_the_new_text(scene):

@@ -146,6 +146,13 @@ def test_an_example_lapses_with_its_sentence(scene):
     assert scene.store.get(Examples, "a").comment_ids == []
 
 
+def test_an_example_teaches_again_when_its_sentence_returns(scene):
+    scene.send(article(WITHOUT_DEPOT), article(TEXT))
+    like = scene.last["like"]
+    assert (like["scope"], like["sentences"][0]["index"], like["moved"]) == ("passage", DEPOT, True)
+    assert scene.store.get(Examples, "a").comment_ids == ["example"]
+
+
 def test_a_withdrawn_article_learns_in_silence(scene):
     hidden = Watched()
     hidden.send(withdrawal())

@@ -33,7 +33,7 @@ def _frequent_refits_and_few_examples(monkeypatch):
 def make_log(rng, correctable=10, with_extra=False):
     """Events about two articles. Corrections name the first `correctable` sentences."""
     texts = {about: sentences(rng, 8) for about in "ab"}
-    said, corrected = {}, []
+    said, corrected, cut = {}, [], defaultdict(list)
     log = [article(id=about, sentences=texts[about]) for about in "ab" if rng.random() < 0.8]
     for number in range(120):
         about, luck = rng.choice("aaab"), rng.random()
@@ -60,7 +60,10 @@ def make_log(rng, correctable=10, with_extra=False):
             log.append(removal(id, rng.choice(["hidden"] * 3 + ["deleted"])))
         elif luck < 0.95:
             at = rng.randrange(LASTING, len(texts[about]))
-            texts[about][at : at + rng.randrange(2)] = [f"{sentence(rng)} Item {number}."]
+            place, former = slice(at, at + rng.randrange(2)), cut[about]
+            added = former.pop() if former else f"{sentence(rng)} Item {number}."
+            former += texts[about][place]
+            texts[about][place] = [added]
             log.append(article(id=about, sentences=texts[about]))
         elif luck < 0.99:
             log.append(withdrawal(about, unhidden=rng.random() < 0.7))
