@@ -85,17 +85,12 @@ class Scheduler:
             return None
         articles = self._articles_of(event)
         waits = any(id in self._queues or self._processor.must_wait(event, id) for id in articles)
-        if len(articles) == 1 and not waits:
-            waits = not self._preparation.is_ready(min(articles), event.change)
-        if (waits or defer) and len(articles) == 1 and self._has_room(article_id := articles.pop()):
-            # With zeros in front, since the store lists values in the order of their ids.
-            self._store.put(
-                deferred := DeferredEvent(f"{self._next_number:016}", article_id, event)
-            )
-            self._enqueue(deferred)
-            if receipt:
-                self._receipts[deferred.id] = receipt
-            return []
+        if len(articles) == 1:  # An event that touches two articles belongs in neither's queue.
+            (article_id,) = articles
+            waits = waits or not self._preparation.is_ready(article_id, event.change)
+            if (waits or defer) and self._has_room(article_id):
+                self._defer(article_id, event, receipt)
+                return []
         return None if waits else self._process(event, receipt)
 
     def resume(self) -> list[Output]:
@@ -138,6 +133,13 @@ class Scheduler:
     def _has_room(self, article_id: str) -> bool:
         queue = self._queues.get(article_id)
         return len(queue.ids) < MAX_DEFERRED if queue else len(self._queues) < MAX_QUEUES
+
+    def _defer(self, article_id: str, event: Event, receipt: Receipt | None) -> None:
+        # With zeros in front, since the store lists values in the order of their ids.
+        self._store.put(deferred := DeferredEvent(f"{self._next_number:016}", article_id, event))
+        self._enqueue(deferred)
+        if receipt:
+            self._receipts[deferred.id] = receipt
 
     def _enqueue(self, deferred: DeferredEvent) -> None:
         queue = self._queues.setdefault(deferred.article_id, _Queue())
