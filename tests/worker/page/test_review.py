@@ -152,7 +152,7 @@ def test_moving_confirming_and_undoing(page, live, is_immediate):
     assert not serious_faults(page)
 
     press(page, "Move")
-    dialog.get_by_role("searchbox").fill("libr")
+    dialog.get_by_role("searchbox").fill("LÍBR")
     expect(page.locator("#places span")).to_have_text(["The library closes."])
     press(dialog, "The library closes.")
     expect(saved).to_contain_text("Saved in its new place")

@@ -105,6 +105,29 @@ def test_right_to_left_whatever_the_first_word(page, read):
     assert found == ["rtl"] * 4 + ["ltr"]
 
 
+def test_a_right_to_left_reply_shows_the_start_of_its_parent(page, read):
+    parent = comment("p", "חבל מאוד, הספרייה חשובה לילדים! " * 5)
+    page.set_viewport_size({"width": 830, "height": 900})
+    read(comments=[parent, comment("c", "נכון", {10: 1}, parent_id="p")])
+    first_letter = """node => {
+        const range = new Range();
+        range.setStart(node.firstChild, 0);
+        range.setEnd(node.firstChild, 1);
+        return range.getBoundingClientRect().right;
+    }"""
+    line = page.locator(".parent").bounding_box()
+    assert line["x"] < page.locator(".parent q").evaluate(first_letter) <= line["x"] + line["width"]
+
+
+def test_a_topics_underline_shows_in_a_font_with_short_lines(page, read):
+    read()
+    page.locator("#text").evaluate("node => node.style.fontFamily = 'DejaVu Serif'")
+    paragraph = page.locator("#text p").last
+    underlined = paragraph.screenshot()
+    sentence(page, "Nobody").evaluate("node => node.style.setProperty('--line', 'transparent')")
+    assert paragraph.screenshot() != underlined
+
+
 def test_kept_fields_are_text_or_web_links(page, read):
     extra = {"name": MARKUP, "home": "javascript:ran=1", "permalink": "https://example.org/#c1"}
     read([article() | {"url": "javascript:ran=1"}], [comment("c", "Hi", {10: 1}, extra=extra)])

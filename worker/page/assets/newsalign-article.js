@@ -2,51 +2,97 @@
 "use strict";
 
 (() => {
-  const { $, counted, data, element, fill, localize, morphChildren, number } = newsalign;
-  const { card, chooser, colour, fetchPage, passage, pinnedTo, withCorrections } = newsalign.comments;
+  const { $, counted, data, element, fill, highlights, localize, morphChildren, number, paging, place } = newsalign;
+  const { card, chooser, colour, passage, pinnedTo, withCorrections } = newsalign.comments;
   const { words } = data;
   const KINDS = ["scope", "sentence", "topic", "theme", "question", "comment", "placed_by", "q"];
+  const RETRY_MS = 2000;
   const narrow = matchMedia("(max-width: 820px)");
 
-  // A view is a list and a page of it, as in {kind: "sentence", target: "4", cursor: ""}.
-  // The address's fragment holds it.
+  // A view is a list and a page of it, as in {kind: "sentence", target: "4", cursor: ""}, which the
+  // address's fragment holds. It gains the page's end and the reader's place, which the history holds.
   let view;
   let listed = null; // that page, once it has come
-  let chosenComment = null;
+  let loading = null; // the view whose page is on its way
+  let isOutdated = false; // whether anything has changed since that page was asked for
+  let retry; // the timer that asks again after a failure
   let tabStop = null; // the one sentence that Tab stops at
-  let request = 0;
   const unfolded = new Set();
+  const pagesRead = new Map(); // the views that Next has left, by their list and their end
 
   const choice = () => `${view.kind}=${view.target}`;
   const passages = () => [...$("text").querySelectorAll(".passage")];
   const findComment = (id) => listed?.comments.find((each) => each.comment_id === id);
   const isOpen = () => $("panel").classList.contains("open");
+  const title = () => source()?.querySelector(".label") ?? source();
+  const address = (fields) => `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value))}`;
 
+  // The sentence or the button that the list belongs to. The server may know a question by an asker
+  // who has been removed, and its list then tells which question that is.
+  function source() {
+    if (view.kind === "sentence") return passage(view.target);
+    const asker = view.kind === "question" && listed?.comments[0];
+    return chooser(choice()) ?? (asker ? chooser(`question=${asker.comment_id}`) : null);
+  }
+
+  // Back, Forward and a reload all return to what this notes.
+  function remember() {
+    if (listed) view.place = place.note();
+    history.replaceState(Object.assign(view, { scrollY, isOpen: isOpen() }), "");
+  }
+
+  // One request at a time, so that on a busy article a slow answer is not always overtaken.
   async function load() {
-    const mine = ++request;
-    const answer = await fetchPage(view, listed).catch(() => null);
-    if (mine !== request) return;
-    if (!answer) setTimeout(() => mine === request && load(), 2000);
-    else if (!answer.comments.length && answer.previous !== null) {
-      view.cursor = answer.previous; // the last page has gone
-      return load();
-    }
-    listed = answer && withCorrections(view, answer);
-    drawList();
+    isOutdated = loading === view;
+    if (isOutdated) return;
+    clearTimeout(retry);
+    const wanted = (loading = view);
+    if (listed) view.place = place.note();
+    const page = await paging.fetchPage(view).catch(() => null);
+    if (wanted !== view) return;
+    loading = null;
+    $("failure").textContent = page ? "" : words.failed;
+    if (page) showPage(page);
+    else retry = setTimeout(load, RETRY_MS);
+    if (isOutdated) load();
+  }
+
+  function showPage(page) {
+    const kept = listed ? place.note() : view.place;
+    if (page.cursor !== view.cursor) history.replaceState(view, "", address({ [view.kind]: view.target, cursor: page.cursor }));
+    Object.assign(view, { cursor: page.cursor, until: page.comments.length ? page.next : undefined });
+    listed = withCorrections(view, page);
     drawChoice();
+    drawList();
+    place.restore(kept);
+    remember();
+  }
+
+  // Whether the address names something that the article does not have.
+  function isGone() {
+    if (view.kind === "comment") return listed.offset === 0 && !findComment(view.target);
+    return view.kind in words.gone && !source() && !listed.total;
   }
 
   function drawList() {
     const { total, comments = [], order, offset, next = null, previous = null } = listed ?? {};
-    const state = ({ comment_id: id }) => ({ chosen: id === chosenComment, unfolded: unfolded.has(id) });
-    const cards = comments.map((comment) => card(comment, state(comment)));
+    const reason = title()?.textContent ?? view.target;
+    const cards = comments.map((comment) =>
+      card(comment, {
+        chosen: comment.comment_id === view.chosen,
+        unfolded: unfolded.has(comment.comment_id),
+        highlights: highlights[view.kind]?.(comment.text, reason) ?? [],
+      }),
+    );
     cards.forEach(localize);
-    if (!total) cards.push(element("li", { class: "nothing" }, listed ? words.nothing : words.failed));
+    const gone = listed && isGone();
+    if (!listed) cards.push(element("li", { class: "nothing loading" }, words.loading));
+    else if (gone || !total) cards.unshift(element("li", { class: "nothing" }, gone ? words.gone[view.kind] : words.nothing));
     const focused = document.activeElement;
     morphChildren($("comments"), cards);
-    if (focused !== document.activeElement) focused.focus({ preventScroll: true });
+    if (focused !== document.activeElement) (focused.isConnected ? focused : $("pane")).focus({ preventScroll: true });
 
-    const parts = listed ? [counted(total, words.comments), total > 1 && words.orders[order]] : [];
+    const parts = listed && (total || !gone) ? [counted(total, words.comments), total > 1 && !gone && words.orders[order]] : [];
     const summary = parts.filter(Boolean).join(" · ");
     if ($("order").textContent !== summary) $("order").textContent = summary;
     $("pager").hidden = next === null && previous === null;
@@ -59,33 +105,32 @@
   // Mark what is chosen, wherever it shows.
   function drawChoice() {
     const { kind, target } = view;
+    const [chosen, label] = [source(), title()];
     const scope = { scope: target, sentence: "passage", topic: "passage" }[kind];
     for (const tab of $("tabs").children) tab.setAttribute("aria-current", tab.dataset.choice === `scope=${scope}`);
     for (const node of document.querySelectorAll("#overview button, .passage")) {
-      node.setAttribute("aria-pressed", node.dataset.choice === choice());
+      node.setAttribute("aria-pressed", node === chosen);
     }
 
-    const source = kind === "sentence" ? passage(target) : chooser(choice());
-    const cited = source?.dataset.sentence && passage(source.dataset.sentence);
-    const title = source?.querySelector(".label") ?? source;
-    $("subject").hidden = !source;
-    $("subject").className = `subject ${kind} ${colour(source)}`;
-    $("subject").textContent = title?.textContent ?? "";
-    $("subject").dir = title?.closest("[dir]").dir ?? "auto";
-    $("clear").hidden = kind === "scope";
-    $("find").hidden = !(cited || (source && kind === "topic"));
-    $("topic-tools").hidden = !(source && kind === "topic");
+    const cited = chosen?.dataset.sentence && passage(chosen.dataset.sentence);
+    $("subject").hidden = !chosen;
+    $("subject").className = `subject ${kind} ${colour(chosen)}`;
+    $("subject").textContent = label?.textContent ?? "";
+    $("subject").dir = label?.closest("[dir]").dir ?? "auto";
+    $("clear").hidden = choice() === "scope=all";
+    $("find").hidden = !(cited || (chosen && kind === "topic"));
+    $("topic-tools").hidden = !(chosen && kind === "topic");
     $("topic-tools").dataset.topic = target;
-    $("unname").hidden = !source?.hasAttribute("data-renamed");
+    $("unname").hidden = !chosen?.hasAttribute("data-renamed");
 
-    const lit = pinnedTo(findComment(chosenComment)) ?? cited;
+    const lit = pinnedTo(findComment(view.chosen)) ?? cited;
     const stop = (tabStop !== null && passage(tabStop)) || passages()[0];
     for (const node of passages()) {
       node.tabIndex = node === stop ? 0 : -1;
       node.classList.toggle("lit", node === lit);
-      node.classList.toggle("faded", lit ? node !== lit : kind === "topic" && node.dataset.topic !== target);
+      node.classList.toggle("faded", lit ? node !== lit : kind === "topic" && Boolean(chosen) && node.dataset.topic !== target);
     }
-    const series = (kind === "topic" || (kind === "scope" && target !== "passage" && location.hash)) && target;
+    const series = (kind === "topic" || (kind === "scope" && ["story", "none"].includes(target) && location.hash)) && target;
     for (const block of document.querySelectorAll("rect[data-series]")) {
       block.classList.toggle("faded", Boolean(series) && block.dataset.series !== series);
     }
@@ -108,7 +153,12 @@
   function openPanel(open) {
     $("panel").classList.toggle("open", open);
     $("toggle").setAttribute("aria-expanded", open);
-    if (open && view.kind === "sentence") reveal(passage(view.target));
+  }
+
+  function togglePanel(open) {
+    openPanel(open);
+    if (open && view.kind === "sentence") reveal(source());
+    remember();
   }
 
   function readAddress() {
@@ -118,51 +168,66 @@
     if (fragment.has("term")) fragment.set("q", fragment.get("term"));
     const kind = KINDS.find((name) => fragment.get(name));
     const busy = $("tabs").querySelector("[data-any]")?.dataset.choice.split("=")[1] ?? "passage";
-    view = { kind: kind ?? "scope", target: fragment.get(kind) ?? busy, cursor: fragment.get("cursor") ?? "" };
-    return Boolean(kind);
+    const target = fragment.get(kind) ?? busy;
+    return { kind: kind ?? "scope", target, cursor: fragment.get("cursor") ?? "", isOpen: Boolean(kind), chosen: kind === "comment" ? target : null };
   }
 
   async function show() {
-    const chosen = readAddress();
+    const isReturn = history.state?.scrollY !== undefined;
+    const shown = (view = { ...readAddress(), ...history.state });
     listed = null;
-    chosenComment = view.kind === "comment" ? view.target : null;
-    if (chosenComment) unfolded.add(chosenComment);
+    if (view.kind === "comment" && !isReturn) unfolded.add(view.target);
     if (view.kind === "sentence") tabStop = view.target;
     $("search").q.value = view.kind === "q" ? view.target : "";
-    $("order").textContent = "";
+    $("failure").textContent = "";
     drawChoice();
-    openPanel(chosen);
-    if (chosen) revealPanel();
+    drawList();
+    if (isReturn) {
+      openPanel(view.isOpen);
+      scrollTo(scrollX, view.scrollY);
+    } else {
+      togglePanel(view.isOpen);
+      if (view.isOpen) revealPanel();
+    }
     await load();
-    $("pane").scrollTop = history.state?.scrollTop ?? 0;
-    reveal(pinnedTo(findComment(chosenComment)));
+    if (view === shown && !isReturn) reveal(pinnedTo(findComment(view.chosen)));
   }
 
-  function go(fields) {
-    const fragment = new URLSearchParams(Object.entries(fields).filter(([, value]) => value));
-    const same = location.hash.slice(1) === String(fragment);
-    history.replaceState({ scrollTop: $("pane").scrollTop }, ""); // for Back
-    history[same ? "replaceState" : "pushState"](null, "", `#${fragment}`);
+  // `known` is what the view holds beyond its address.
+  function go(fields, known = null) {
+    remember();
+    history[(location.hash || "#") === address(fields) ? "replaceState" : "pushState"](known, "", address(fields));
     return show();
   }
 
   function choose(wanted) {
     const [kind] = wanted.split("=");
     if (wanted !== choice() || kind === "scope" || kind === "placed_by") return go({ [kind]: wanted.slice(kind.length + 1) });
-    if (narrow.matches && !isOpen()) return openPanel(true);
+    if (narrow.matches && !isOpen()) return togglePanel(true);
     go({});
   }
 
-  function turn(cursor) {
+  function turn(cursor, known) {
     $("pane").focus({ preventScroll: true });
-    if (listed) go({ [view.kind]: view.target, cursor: listed[cursor] });
+    go({ [view.kind]: view.target, cursor }, known);
+  }
+
+  function turnForward() {
+    pagesRead.set(`${choice()} ${listed.next}`, view);
+    turn(listed.next);
+  }
+
+  // The page before ends where this one begins, however many comments have come since.
+  function turnBack() {
+    const { cursor, place } = pagesRead.get(`${choice()} ${view.cursor}`) ?? { cursor: listed.previous };
+    turn(cursor, { until: view.cursor, place });
   }
 
   function chooseComment(id) {
-    chosenComment = id === chosenComment ? null : id;
+    view.chosen = id === view.chosen ? null : id;
     drawList();
     drawChoice();
-    reveal(pinnedTo(findComment(chosenComment)));
+    reveal(pinnedTo(findComment(view.chosen)));
   }
 
   document.addEventListener("click", ({ target: clicked }) => {
@@ -205,7 +270,7 @@
 
   document.addEventListener("keydown", (event) => {
     if (event.key !== "Escape" || event.target.closest("dialog")) return;
-    if (chosenComment !== null && view.kind !== "comment") chooseComment(chosenComment);
+    if (view.chosen !== null && view.kind !== "comment") chooseComment(view.chosen);
     else go({});
   });
 
@@ -213,23 +278,24 @@
     event.preventDefault();
     go({ q: event.target.q.value.trim() });
   });
-  $("previous").addEventListener("click", () => turn("previous"));
-  $("next").addEventListener("click", () => turn("next"));
+  $("previous").addEventListener("click", turnBack);
+  $("next").addEventListener("click", turnForward);
   $("clear").addEventListener("click", () => {
     $("pane").focus({ preventScroll: true });
-    go({ scope: "passage" });
+    go({ scope: "all" });
   });
   $("find").addEventListener("click", () => reveal($("text").querySelector(".passage:not(.faded)")));
   $("skip").addEventListener("click", () => {
-    openPanel(true);
+    togglePanel(true);
     $("pane").focus();
   });
-  $("toggle").addEventListener("click", () => openPanel(!isOpen()));
+  $("toggle").addEventListener("click", () => togglePanel(!isOpen()));
   document.addEventListener("newsalign:updated", () => {
     drawChoice();
     load();
   });
-  addEventListener("hashchange", show);
+  addEventListener("scrollend", remember, { capture: true });
+  addEventListener("popstate", show);
   newsalign.comments.find = findComment;
   show();
 })();

@@ -63,12 +63,12 @@ newsalign.editor = (() => {
     $("saved-undo").onclick = () => change(earlier, words.undone, null, earlier);
     clearTimeout(fading);
     const fade = () => ($("saved").matches(":hover, :focus-within") ? announce(message, earlier) : announce(""));
-    if (message) fading = setTimeout(fade, NOTICE_MS);
+    if (message && ![words.saving, words.cancelling].includes(message)) fading = setTimeout(fade, NOTICE_MS);
   }
 
   // `retry` is what Undo sends if the change fails.
-  function change(fields, done, earlier, retry) {
-    announce("");
+  function change(fields, done, earlier, retry, meanwhile = words.saving) {
+    announce(meanwhile);
     save(fields).then(
       () => announce(done, earlier),
       (error) => announce(error.message, retry),
@@ -85,16 +85,32 @@ newsalign.editor = (() => {
     picker.ask(comment, answer, current);
   }
 
-  // The dialog stays open, with the reason, unless `submit` succeeds.
-  function ask(dialog, submit) {
-    const [form, error] = [dialog.querySelector("form"), dialog.querySelector(".error")];
+  // The dialog stays open, with the reason, unless `submit` succeeds. Only then is `done` called.
+  // If the editor closes it while waiting, `withdraw` is called instead.
+  function ask(dialog, { submit, done, withdraw }) {
+    const [form, input, error, button] = ["form", "input", ".error", ".primary"].map((part) => dialog.querySelector(part));
+    let pending = null;
+    function wait(attempt) {
+      pending = attempt;
+      button.setAttribute("aria-disabled", Boolean(attempt));
+      input.readOnly = Boolean(attempt);
+    }
     error.textContent = "";
-    form.onsubmit = (event) => {
+    form.onsubmit = async (event) => {
       event.preventDefault();
-      submit(form.elements).then(
-        () => dialog.close(),
-        ({ message }) => (error.textContent = message),
-      );
+      if (pending) return;
+      error.textContent = "";
+      wait(submit().then(() => null, (failed) => failed));
+      const failed = await pending;
+      if (!pending || !dialog.open) return;
+      wait(null);
+      if (failed) return void (error.textContent = failed.message);
+      done();
+      dialog.close();
+    };
+    dialog.onclose = () => {
+      if (pending) withdraw?.();
+      wait(null);
     };
     dialog.showModal();
   }
@@ -110,23 +126,33 @@ newsalign.editor = (() => {
   $("edit").addEventListener("click", () => {
     announce("");
     if (sessionStorage.getItem(KEY)) return keep(null);
-    ask($("token"), async ({ token }) => {
-      await request("api/corrections", [], token.value).catch((error) => {
-        throw error.cause === "signed_out" ? new Error(words.wrong_token) : error;
-      });
-      keep(token.value);
-      token.value = "";
+    const token = $("token").querySelector("input");
+    ask($("token"), {
+      submit: () =>
+        request("api/corrections", [], token.value).catch((error) => {
+          throw error.cause === "signed_out" ? new Error(words.wrong_token) : error;
+        }),
+      done() {
+        keep(token.value);
+        token.value = "";
+      },
     });
   });
   $("comments").addEventListener("click", ({ target: button }) => {
     const comment = find(button.closest("li")?.dataset.key);
     if (comment && button.matches(".move")) move(comment);
-    if (comment && button.matches(".undo")) change(placing(comment), words.undone, restoring(comment));
+    if (comment && button.matches(".undo")) change(placing(comment), words.undone, !comment.set_aside && restoring(comment));
   });
   $("name").addEventListener("click", () => {
     const { name, earlier } = chosenTopic();
-    $("rename").querySelector("input").value = name;
-    ask($("rename"), ({ label }) => save({ ...earlier, label: label.value }).then(() => announce(words.saved, earlier)));
+    const label = $("rename").querySelector("input");
+    label.value = name;
+    ask($("rename"), {
+      submit: () => save({ ...earlier, label: label.value }),
+      done: () => announce(words.saved, earlier),
+      // A request cannot be called back, so the earlier name is sent after it.
+      withdraw: () => change(earlier, words.undone, null, earlier, words.cancelling),
+    });
   });
   $("unname").addEventListener("click", () => {
     const { earlier } = chosenTopic();

@@ -5,7 +5,9 @@
   const { $, counted, data, localize, number, searcher } = newsalign;
   const { words, length } = data;
   const form = $("finder");
-  form.sort.addEventListener("change", () => form.submit());
+  // An arrow key changes the order too, so the new page gives the list its focus back.
+  form.sort.addEventListener("change", () => location.assign(`${form.action}?${new URLSearchParams(new FormData(form))}#sort`));
+  if (location.hash === "#sort") form.sort.focus({ preventScroll: true });
   // Back restores what was typed just before leaving, which is not what this page shows.
   addEventListener("pageshow", () => form.reset());
 

@@ -3,6 +3,7 @@
 
 const newsalign = (() => {
   const POLL_MS = 1000;
+  const OVERDUE_MS = 4000; // after which a poll goes on waiting, but the page is no longer live
   const language = document.documentElement.lang;
   const locale = navigator.languages.find((tag) => tag.startsWith(language.slice(0, 2))) ?? language;
   const day = { day: "numeric", month: "short", year: "numeric" };
@@ -23,10 +24,16 @@ const newsalign = (() => {
     return node;
   }
 
-  // These two search as search.py does.
-  const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase().replaceAll("ς", "σ");
+  // These three search as search.py does, which explains the two tables.
+  const ALIKE = ["'‘’‚‛ʻʼ′´`", '"“”„‟«»″', "-‐‑‒–—―−", "dđ", "lł", "oø", "iı", "σς", "اٱ", "يىی", "كک"];
+  const MARKS = /[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670\u0640\xad]/g;
+  const PLAIN = new Map(ALIKE.flatMap(([plain, ...others]) => others.map((other) => [other, plain])));
+  const VARIANTS = new RegExp(`[${[...PLAIN.keys()].join("")}]`, "g");
+  const fold = (text) =>
+    text.toLowerCase().replace(VARIANTS, (variant) => PLAIN.get(variant)).normalize("NFKD").replace(MARKS, "").toLowerCase();
+  const searchWords = (search) => fold(search).match(/\S+/g) ?? [];
   function searcher(search) {
-    const words = fold(search).split(/\s+/);
+    const words = searchWords(search);
     return (folded) => words.every((word) => folded.includes(word));
   }
 
@@ -83,6 +90,7 @@ const newsalign = (() => {
 
   function adopt(html) {
     const fresh = new DOMParser().parseFromString(html, "text/html");
+    if (!fresh.body.dataset.view) throw new Error("A proxy has answered in the server's place.");
     // The article came or went, or the server has caught up.
     if (fresh.body.dataset.view !== document.body.dataset.view) return location.reload();
     localize(fresh);
@@ -97,6 +105,11 @@ const newsalign = (() => {
 
   // Polling with an ETag costs little, passes any proxy and holds no thread of the server.
   async function follow(seen) {
+    function pause() {
+      $("liveness").dataset.state = "paused";
+      seen = null;
+    }
+    const overdue = setTimeout(pause, OVERDUE_MS);
     try {
       if (!document.hidden) {
         const reply = await fetch(location.pathname + location.search, {
@@ -112,14 +125,14 @@ const newsalign = (() => {
         }
       }
     } catch {
-      $("liveness").dataset.state = "paused";
-      seen = null;
+      pause();
     }
+    clearTimeout(overdue);
     setTimeout(follow, POLL_MS, seen);
   }
 
   localize(document);
   if ("live" in document.body.dataset) setTimeout(follow, POLL_MS, null);
   const data = JSON.parse($("data")?.textContent ?? "{}");
-  return { $, counted, data, element, fill, fold, localize, morphChildren, number, searcher };
+  return { $, counted, data, element, fill, fold, localize, morphChildren, number, searcher, searchWords };
 })();
