@@ -30,7 +30,7 @@ class Options:
 
     weights: Path | None = None
     encoder: str = DEFAULT_ENCODER
-    encoder_languages: Sequence[str] = ("en",)
+    encoder_languages: Sequence[str] = ()  # If none are given, they are the encoder's own.
 
 
 @dataclass(frozen=True)

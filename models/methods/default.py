@@ -25,6 +25,7 @@ from models.ranking.matching import Ranking, make_handle, match_comment, rank_de
 from models.ranking.ngrams import letters_of
 from models.ranking.quotes import own_words, split_quotes
 from models.ranking.ranker import Description, WeightArrays
+from models.ranking.training_data import Recipe
 from models.ranking.weights import Inputs, Weights, read_weights, stored_checksum
 from models.text.hash_table import ABSENT
 from models.text.index import specificity
@@ -55,12 +56,13 @@ class Default:
     inputs: ClassVar[Inputs] = Inputs.declared(
         [Features, ExampleFeatures], [Signals, ExampleSignals]
     )
-    fit_name = "default/2"
+    recipe: ClassVar[Recipe] = Recipe()
+    fit_name = "default/3"
     is_slow = False
     _encoder_name = ""
 
-    def __init__(self, options: Options) -> None:
-        self._shipped = Weights.shipped(self.family)
+    def __init__(self, options: Options, shipped: str = "default") -> None:
+        self._shipped = Weights.shipped(shipped)
         if path := options.weights:
             self._use(read_weights(path), stored_checksum(path))
         else:

@@ -8,13 +8,14 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from models.arrays import Floats, count_bytes
-from models.interface import DEFAULT_ENCODER, ArticleText, Fitted, Options, Step
+from models.interface import ArticleText, Fitted, Options, Step
 from models.methods.default import Default, DefaultModel
 from models.ranking.encoder import Encoder
 from models.ranking.examples import ExampleFeatures, ExampleSignals
 from models.ranking.features import STORY_ONLY, Features, Signals
 from models.ranking.ranker import WeightArrays
 from models.ranking.token_votes import SentenceTokens
+from models.ranking.training_data import Recipe
 from models.ranking.weights import Inputs
 from models.text.words.identification import base_language
 
@@ -31,6 +32,8 @@ class EncoderSignals(NamedTuple):
     encoder_article: Annotated[float, "encoder"]
     encoder_sentence: Annotated[float, "encoder"]
     encoder_audience: Annotated[float, "encoder"]
+    encoder_contrast: Annotated[float, "encoder"]
+    best_votes: Annotated[float, "token votes"]
 
 
 # These bound the time of a fit, and the size of a model. Later sentences get the mean cosine.
@@ -40,6 +43,9 @@ SHARPNESS = 15  # turns a comment's cosines into shares of its attention
 PRIOR_COMMENTS = 8
 LEAST_VOTE = 0.01  # so that a sentence with no votes is not ruled out
 _INT8_SCALE = 127
+# These are the languages on the multilingual encoder's model card, with "no" beside its "nb".
+_MULTILINGUAL = """ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt
+lv mk mn mr ms my nb nl no pl pt ro ru sk sl sq sr sv th tr uk ur vi zh"""
 
 
 class Neural(Default):
@@ -48,16 +54,22 @@ class Neural(Default):
     inputs = Inputs.declared(
         [Features, EncoderFeatures, ExampleFeatures], [Signals, EncoderSignals, ExampleSignals]
     )
+    # The encoder makes the passage ranker good enough to be trusted twice as readily, and a sole
+    # shared word is no longer all that there is to go on. Comments invented in a reader's own words
+    # are on a passage far more often than real ones, so at full weight they would cause wrong pins.
+    recipe = Recipe(passage_weight=2, made_up_weight=0.3, sole_match_first=False)
 
     def __init__(self, options: Options) -> None:
-        super().__init__(options)
-        self._encoder = Encoder(options.encoder)
-        self._languages = set(map(base_language, options.encoder_languages))
+        self._encoder = encoder = Encoder(options.encoder)
+        is_multilingual = encoder.name == "multilingual"
+        super().__init__(options, "neural-multilingual" if is_multilingual else "neural")
+        own_languages = _MULTILINGUAL.split() if is_multilingual else ["en"]
+        self._languages = set(map(base_language, options.encoder_languages or own_languages))
         self._fallback = Default(replace(options, weights=None))
         # Stored vectors belong to their encoder, so another one must refit.
-        if options.encoder != DEFAULT_ENCODER:
-            self._encoder_name = f"+{self._encoder.checksum}"
-        self.fit_name = f"neural/2{self._encoder_name}"
+        if encoder.name != "english":
+            self._encoder_name = f"+{encoder.name or encoder.checksum}"
+        self.fit_name = f"neural/3{self._encoder_name}"
 
     def for_language(self, language: str) -> Default:
         return self if base_language(language) in self._languages else self._fallback
@@ -106,18 +118,22 @@ class NeuralModel(DefaultModel):
 
     def _extra_inputs(self, comment: str) -> tuple[Floats, Floats]:
         vector, tokens = self._encoder.encode(comment)
-        cosines = _cosines(self._vectors, vector)
+        cosines, votes = _cosines(self._vectors, vector), self._tokens.votes(tokens)
         edged = np.pad(cosines, 1, mode="edge")
         features = EncoderFeatures(
             encoder=cosines,
             encoder_neighbours=(edged[:-2] + edged[2:]) / 2,
-            encoder_votes=np.log(self._tokens.votes(tokens) + LEAST_VOTE),
+            encoder_votes=np.log(votes + LEAST_VOTE),
             encoder_typical=self._typical,
             encoder_popularity=self._popularity,
         )
         article, audience = _cosines(self._centres, vector)
         signals = EncoderSignals(
-            encoder_article=article, encoder_sentence=cosines.max(), encoder_audience=audience
+            encoder_article=article,
+            encoder_sentence=cosines.max(),
+            encoder_audience=audience,
+            encoder_contrast=cosines.max() - cosines.mean(),
+            best_votes=np.log(votes.max() * len(votes)),
         )
         padding = (0, 0), (0, self._size - len(cosines))
         return np.pad(np.array(features), padding, mode="mean"), np.array(signals)

@@ -40,7 +40,7 @@ PIN_INTERCEPT, PIN_SLOPE = -2.2, 9.7
 
 
 class Paper:
-    name, fit_name = "paper/1", "paper/2"
+    name, fit_name = "paper/1", "paper/3"
     thresholds = Thresholds(0.5, 0.5)  # a confidence of 0.5 is a classifier's margin of zero
     is_slow = False
 

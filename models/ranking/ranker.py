@@ -101,8 +101,7 @@ def assess(description: Description, weights: WeightArrays) -> Assessment:
         if weights.sole_match_first and sole != ABSENT and sole != chances.argmax():
             chances[sole] = 1.01 * chances.max()
             chances /= chances.sum()
-        # A comment is never pinned to a sentence that only the story ranker has put first.
-        right *= _with_quotes(chances, description).argmax() == pin
+        chances = _with_quotes(chances, description)
     return Assessment(
         chances, confidence, right, as_passage, as_story, _logistic(passage_odds), share, ranking,
         pin, inputs,

@@ -20,7 +20,7 @@ from models.ranking.ranker import (
     sole_match,
 )
 from models.ranking.regression import PRIOR_STRENGTH, Rankings, fit_logistic
-from models.ranking.training_data import TrainingExample
+from models.ranking.training_data import Recipe, TrainingExample
 from models.ranking.weights import Inputs, Weights
 from models.text.hash_table import ABSENT
 
@@ -54,10 +54,11 @@ class Trainer:
         inputs: Inputs,
         prior: Weights | None = None,
         without: Collection[str] = (),
+        recipe: Recipe | None = None,
     ) -> None:
         """The weights are shrunk towards `prior`, or 0. Inputs named in `without` stay there."""
         self._examples, self._method, self._inputs, self._prior = examples, method, inputs, prior
-        self._without = frozenset(without)
+        self._without, self._recipe = frozenset(without), recipe or Recipe()
         self._strength = TRAINED_PRIOR_STRENGTH if prior else PRIOR_STRENGTH
         self.kept: set[str] = set()  # the tables that the last training left as in `prior`
         tables = inputs.by_table()
@@ -107,7 +108,8 @@ class Trainer:
         if not (taught := list(episodes.simulate(own, arrays, thresholds))):
             return weights
         held = set(self._inputs.by_table()["pin"]).union(PassageRanking._fields) - EXAMPLE_INPUTS
-        trainer = Trainer(taught, self._method, self._inputs, weights, held | self._without)
+        held |= self._without
+        trainer = Trainer(taught, self._method, self._inputs, weights, held, self._recipe)
         return replace(trainer.train(), sole_match_first=weights.sole_match_first)
 
     def _fit(self, used: Mask) -> Weights:
@@ -124,7 +126,8 @@ class Trainer:
                 is_passage[n] = passage / max(passage + story, 1e-300)
             arrays = self._fit_rankers(arrays, used, is_passage)
         if "passage" not in self.kept:
-            arrays = arrays._replace(sole_match_first=self._agrees_with_sole_matches(arrays, used))
+            is_kept = self._recipe.sole_match_first and self._agrees_with_sole_matches(arrays, used)
+            arrays = arrays._replace(sole_match_first=is_kept)
         arrays = arrays._replace(pin=self._fit_pin(arrays, used))
 
         tables = {
@@ -165,8 +168,9 @@ class Trainer:
         rows = np.hstack(
             [self._signals[chosen], np.reshape(rankings, (-1, len(PassageRanking._fields)))]
         )
+        weights = self._balanced(chosen) * (1 + (self._recipe.passage_weight - 1) * is_passage)
         return arrays._replace(
-            scope=self._logistic("scope", rows, is_passage[chosen], self._balanced(chosen)[chosen])
+            scope=self._logistic("scope", rows, is_passage[chosen], weights[chosen])
         )
 
     def _fit_ranker(self, table: str, rankings: Rankings | None, sample_weights: Floats) -> Floats:
@@ -230,7 +234,8 @@ class Trainer:
         ]
         rows = np.hstack([self._signals[chosen], firsts, [each.pin_inputs for each in found]])
         hits = self._hits([each.pin_sentence for each in found], chosen)
-        sample_weights = self._balanced(chosen)[chosen]
+        discounts = np.where(self._each(lambda e: e.is_made_up), self._recipe.made_up_weight, 1)
+        sample_weights = (self._balanced(chosen) * discounts)[chosen]
         if self._prior:
             return self._logistic("pin", rows, hits, sample_weights)
         weight = np.where(self._scopes[chosen] == "story", STORY_PIN_WEIGHT, 1)

@@ -1,4 +1,4 @@
-"""A labelled comment, as training reads it."""
+"""What training is given: labelled comments, and how a method weighs them."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,6 +7,14 @@ from typing import NamedTuple
 from models.arrays import Floats, Ints
 from models.judgements import Judgement
 from models.ranking.ranker import Description
+
+
+class Recipe(NamedTuple):
+    """The choices in training that differ between methods."""
+
+    passage_weight: float = 1  # of a comment on a passage, in the choice between the rankers
+    made_up_weight: float = 1  # of an invented comment, in the model of pins
+    sole_match_first: bool = True  # whether that rule may apply
 
 
 class Peers(NamedTuple):
@@ -24,6 +32,7 @@ class TrainingExample:
     links: Collection[int] | None = None
     judgement: Judgement | None = None
     peers: Peers | None = None
+    is_made_up: bool = False
 
     @property
     def right(self) -> Collection[int]:

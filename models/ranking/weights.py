@@ -68,8 +68,8 @@ class Weights(msgspec.Struct, frozen=True, kw_only=True):
     pin: dict[str, float]
 
     @classmethod
-    def shipped(cls, method: str) -> "Weights":
-        return read_weights(SHIPPED / f"{method}.json")
+    def shipped(cls, name: str) -> "Weights":
+        return read_weights(SHIPPED / f"{name}.json")
 
     @property
     def checksum(self) -> str:

@@ -6,7 +6,6 @@ Each figure is the mean over the languages of `news` and five draws, as `evaluat
 --examples N --seed S` gives them. The weights of each fold are trained only once here.
 """
 
-import sys
 from itertools import product
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from worker.evaluation.corrections import Editor
 from worker.evaluation.folders import read_folders
 from worker.evaluation.trials import Trial
 
-SIZES, SEEDS = (0, 1, 3, 10, 20, 30), range(5)
+SIZES, SEEDS = (0, 3, 10, 20, 30), range(5)
 FIGURES = ("pin right", "pin found", "passage@1")
 
 
@@ -63,9 +62,8 @@ def plot(means):
     ])  # fmt: skip
 
 
-def main(arguments):
-    image = Path(arguments.pop()) if arguments[-1].endswith(".svg") else None
-    articles = read_folders([*map(Path, arguments)])
+def main(folders, image=None):
+    articles = read_folders(folders)
     scored = [each for each in articles if each.folder == Path("news")]
     comparison = Comparison(articles, Progress(disable=True), scored)
     print("examples", "mistakes", *FIGURES, sep="\t")
@@ -74,12 +72,8 @@ def main(arguments):
         means[size, mistakes] = measure(comparison, size, mistakes)
         print(size, mistakes, *means[size, mistakes].round(1), sep="\t", flush=True)
     if image:
-        image.write_text(plot(means))
+        Path(image).write_text(plot(means))
     for part, without in load_method().inputs.parts.items():
         if part.startswith("examples"):
             figures = measure(comparison, SIZES[-1], False, without).round(1)
             print(f"{SIZES[-1]}, without {part}", *figures, sep="\t", flush=True)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

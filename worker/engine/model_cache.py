@@ -8,6 +8,7 @@ from functools import cached_property
 from cachetools import LRUCache
 
 from models.interface import Example, Method, Model, UserThresholds
+from models.text.markup.mail import without_mail_parts
 from producers import limits
 from producers.errors import RejectedError, Rejecting
 from worker.state import codec
@@ -61,7 +62,7 @@ class LoadedArticle:
         self.examples = {comment.id: comment for comment, _ in usable}
         for_model = [
             Example(
-                comment.text[:_EXAMPLE_CHARACTERS],
+                _example_text(comment),
                 correction.scope,
                 None if correction.sentence is None else self.indexes[correction.sentence],
             )
@@ -175,7 +176,11 @@ class ModelCache:
 
 def example_texts(store: Store, article_id: str) -> list[str]:
     """The texts that the article may learn from, with the latest example first."""
-    return [comment.text[:_EXAMPLE_CHARACTERS] for comment in _listed(store, article_id)][::-1]
+    return [_example_text(comment) for comment in _listed(store, article_id)][::-1]
+
+
+def _example_text(comment: StoredComment) -> str:
+    return without_mail_parts(comment.text)[:_EXAMPLE_CHARACTERS]
 
 
 def _listed(store: Store, article_id: str) -> list[StoredComment]:
@@ -187,4 +192,4 @@ def _listed(store: Store, article_id: str) -> list[StoredComment]:
 def sample(store: Store, article_id: str) -> list[str]:
     """The texts that a fit learns from. A waiting comment is not among them until its turn."""
     comments = store.comments(article_id, limit=SAMPLE)
-    return [comment.text for comment in comments if comment.status in ("aligned", "off_topic")]
+    return [without_mail_parts(c.text) for c in comments if c.status in ("aligned", "off_topic")]

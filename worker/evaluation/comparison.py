@@ -65,7 +65,7 @@ class Comparison:
                 for example in gather_examples(method, labelled, self._strays)
             ]
         examples = self._examples[method.fit_name]
-        return Trainer(examples, method.family, method.inputs, prior, without)
+        return Trainer(examples, method.family, method.inputs, prior, without, method.recipe)
 
     def cross_validate(self, trainer: Trainer, shipped: Weights) -> CrossValidation | None:
         """Compare new weights with the shipped ones. This needs labels on two articles."""

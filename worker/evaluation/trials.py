@@ -12,6 +12,7 @@ from models.judgements import Verdict, is_placed_rightly, outline_figures
 from models.measures import Answer, Confidences, Scored
 from models.methods.default import Default, DefaultModel
 from models.ranking.training_data import Peers, TrainingExample
+from models.text.markup.mail import without_mail_parts
 from models.text.words.prose import has_words
 from models.topics.positives import TextVectors
 from producers.errors import FatalError
@@ -136,7 +137,7 @@ def gather_examples(
     if method.for_language(labelled.article.language) is not method:
         return
     comments, sources = strays.mix(labelled, "training")
-    # StraySampler come in proportion to the labels, which may be of few of the comments.
+    # Strays come in proportion to the labels, which may be of few of the comments.
     wanted = labelled.links.keys() | labelled.judgements.keys()
     wanted |= {
         now.id for last, now in pairwise(comments) if now.id in sources and last.id in wanted
@@ -154,10 +155,11 @@ def gather_examples(
                 yield TrainingExample(
                     labelled.group,
                     (labelled.key, source) if source else (labelled.key,),
-                    loaded.model.describe(comment.text),
+                    loaded.model.describe(without_mail_parts(comment.text)),
                     labelled.links.get(comment.id),
                     labelled.judgements.get(comment.id),
                     peers,
+                    labelled.is_made_up,
                 )
             _checked(labelled, offline.process_all(processor, _events([comment])))
 

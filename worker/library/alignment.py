@@ -8,11 +8,12 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from models.arguments import check_method, wrong_type
-from models.interface import UserThresholds
+from models.interface import DEFAULT_ENCODER, UserThresholds
 from models.methods import DEFAULT_METHOD, load_method
 from models.methods.default import Default, DefaultModel
 from models.placement import place
 from models.ranking.explanation import score_shares, shared_words
+from models.text.markup.mail import without_mail_parts
 from producers import limits
 from producers.events import Article, Comment, Event
 from producers.outcomes import DeadLetter
@@ -47,6 +48,7 @@ def align(
     examples: Iterable[GivenRecord] = (),
     language: str | None = None,
     method: str = DEFAULT_METHOD,
+    encoder: FilePath = DEFAULT_ENCODER,
     weights: FilePath | None = None,
     min_confidence: float | None = None,
     min_passage_confidence: float | None = None,
@@ -62,7 +64,7 @@ def align(
     has a `comment_id`, a `scope` and, for a passage, the id of a `sentence`.
     """
     settings.check_flags(hindsight=hindsight)
-    models = _models(method, weights, min_confidence, min_passage_confidence)
+    models = _models(method, encoder, weights, min_confidence, min_passage_confidence)
     stories, replies = inputs.read_discussions("articles", articles, comments, language)
     run = offline.align_with_hindsight if hindsight else offline.align_live
     corrections = inputs.read_examples(examples, replies)
@@ -76,6 +78,7 @@ def fit(
     examples: Iterable[GivenRecord] = (),
     language: str | None = None,
     method: str = DEFAULT_METHOD,
+    encoder: FilePath = DEFAULT_ENCODER,
     weights: FilePath | None = None,
     min_confidence: float | None = None,
     min_passage_confidence: float | None = None,
@@ -85,7 +88,7 @@ def fit(
     `article` is text, HTML, a list of sentences or a record. `comments` is a list of strings or
     records. `examples` gives the true places of some of those comments, as in `align`.
     """
-    models = _models(method, weights, min_confidence, min_passage_confidence)
+    models = _models(method, encoder, weights, min_confidence, min_passage_confidence)
     stories, replies = inputs.read_discussions("article", article, comments, language)
     if len(stories) != 1 or not isinstance(story := stories[0].change, Article):
         raise ValueError("`article` must be one article, which is not withdrawn or deleted")
@@ -158,7 +161,7 @@ class Model:
         shares = {"cosine": score}  # which is all that the paper's method scores a sentence by
         if isinstance(method, Default) and isinstance(model, DefaultModel):
             weights = method.weights.arrays(method.family, method.inputs)
-            description = model.describe(result.text)
+            description = model.describe(without_mail_parts(result.text))
             shares = score_shares(description, weights, method.inputs.features, index)
         sentence = self.sentences[index]
         return Explanation(
@@ -181,6 +184,7 @@ class Model:
 
 def _models(
     method: str,
+    encoder: FilePath,
     weights: FilePath | None,
     min_confidence: float | None,
     min_passage_confidence: float | None,
@@ -188,7 +192,7 @@ def _models(
     check_method(method)
     thresholds = settings.as_thresholds(min_confidence, min_passage_confidence)
     with settings.blaming("weights" if weights else "method"):
-        loaded = load_method(method, settings.as_options(weights))
+        loaded = load_method(method, settings.as_options(weights, encoder))
     return ModelCache(loaded, _CACHE_BYTES, thresholds)
 
 

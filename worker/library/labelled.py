@@ -6,7 +6,7 @@ from os import PathLike
 from rich.progress import Progress
 
 from models.arguments import as_list, check_method
-from models.interface import Options
+from models.interface import DEFAULT_ENCODER
 from models.methods import DEFAULT_METHOD
 from worker.evaluation import runs
 from worker.evaluation.comparison import Comparison
@@ -21,6 +21,7 @@ def evaluate(
     folders: FilePath | Iterable[FilePath],
     *,
     method: str | Iterable[str] = DEFAULT_METHOD,
+    encoder: FilePath = DEFAULT_ENCODER,
     weights: FilePath | None = None,
     min_confidence: float | None = None,
     min_passage_confidence: float | None = None,
@@ -38,7 +39,7 @@ def evaluate(
     names = [method] if isinstance(method, str) else as_list("method", method, str, "a name")
     for name in names or [names]:
         check_method(name)
-    options, leave_out = settings.as_options(weights), leave_one_out or ablation
+    options, leave_out = settings.as_options(weights, encoder), leave_one_out or ablation
     with settings.blaming("weights" if weights else "method"):
         trials = runs.make_trials(
             names, options, thresholds, hindsight=hindsight, leave_out=leave_out
@@ -59,6 +60,7 @@ def train(
     output: FilePath,
     *,
     method: str = DEFAULT_METHOD,
+    encoder: FilePath = DEFAULT_ENCODER,
     from_scratch: bool = False,
 ) -> TrainingReport:
     """Fit a method's weights to labelled folders and write them, as `newsalign train` does.
@@ -71,7 +73,7 @@ def train(
     if path.is_dir() or not path.parent.is_dir():
         raise ValueError(f"`output` must be a file in a folder that exists, not {path}")
     with settings.blaming("method"):
-        chosen = runs.trainable_method(method, Options())
+        chosen = runs.trainable_method(method, settings.as_options(None, encoder))
     with settings.blaming("folders"):
         comparison = _comparison(folders)
         weights, checked, verdict = runs.train_and_check(

@@ -22,11 +22,12 @@ def as_path(name: str, value: object) -> Path:
     return Path(value).expanduser()
 
 
-def as_options(weights: FilePath | None) -> Options:
+def as_options(weights: FilePath | None, encoder: FilePath) -> Options:
     path = None if weights is None else as_path("weights", weights)
     if path and not path.is_file():
         raise FileNotFoundError(f"`weights`: there is no file {path}")
-    return Options(path)
+    # A name is not read as a path, which would change its slash on Windows.
+    return Options(path, encoder if isinstance(encoder, str) else str(as_path("encoder", encoder)))
 
 
 def as_thresholds(

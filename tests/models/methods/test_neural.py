@@ -2,9 +2,13 @@
 
 import shutil
 
+import pytest
+
+import newsalign
 from models.interface import ArticleText, Options
 from models.methods import load_method
 from models.ranking.encoder import Encoder
+from models.ranking.weights import Weights
 from tests.commands import last_results, write_lines
 
 SENTENCES = ["The council met on Monday.", "Bus fares rise in May.", "The library closes in June."]
@@ -17,7 +21,44 @@ def best(method, comment, article=ARTICLE):
 
 def test_it_finds_a_sentence_with_no_word_in_common():
     comment = "Where will children borrow books and read now?"
-    assert [best(load_method(name), comment) for name in ("default", "neural")] == [0, 2]
+    assert [best(load_method(name), comment) == 2 for name in ("default", "neural")] == [
+        False,
+        True,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("comment", "sentence"),
+    [
+        ("Torching your neighbour's shed should mean prison.", 3),
+        ("So little rain, and the crops are dying.", 4),
+        ("Medics deserve every penny of a raise.", 5),
+        # The one word that it shares with the article is in another sentence.
+        ("Commuting costs a fortune, Monday to Friday.", 1),
+    ],
+)
+def test_the_encoder_overrules_the_opening_where_words_say_nothing(comment, sentence):
+    sentences = [
+        *SENTENCES,
+        "A man was jailed for arson.",
+        "The drought has ruined the wheat harvest.",
+        "Nurses will strike over their wages.",
+    ]
+    model = newsalign.fit(sentences, language="en", method="neural")
+    assert model.align([comment])[0].sentences[0].id == sentence
+
+
+def test_the_multilingual_encoder_has_its_own_weights_languages_and_models(monkeypatch):
+    """The English encoder stands in for it, which spares the download."""
+    encoder = Encoder()
+    encoder.name = "multilingual"
+    monkeypatch.setattr("models.methods.neural.Encoder", lambda _: encoder)
+    method = load_method("neural", Options(encoder="multilingual"))
+    assert method.name == method.fit_name == "neural/3+multilingual"
+    assert method.weights == Weights.shipped("neural-multilingual") != Weights.shipped("neural")
+    assert [method.for_language(tag) is method for tag in ("zh-TW", "sw")] == [True, False]
+    chosen = load_method("neural", Options(encoder="multilingual", encoder_languages=["sw"]))
+    assert [chosen.for_language(tag) is chosen for tag in ("zh-TW", "sw")] == [False, True]
 
 
 def test_a_language_that_the_encoder_does_not_read_gets_the_default_method(tmp_path):
@@ -39,6 +80,7 @@ def test_an_encoder_from_a_folder_has_models_of_its_own(tmp_path):
     (tmp_path / "tokenizer.json").write_bytes(tokenizer.read_bytes() + b" ")
     method = load_method("neural", Options(encoder=str(tmp_path)))
     assert method.name.startswith("neural/3+")
+    assert method.name in repr(newsalign.fit(SENTENCES, method="neural", encoder=tmp_path))
     assert best(method, "Tickets are too expensive for commuters") == 1
 
 

@@ -15,7 +15,7 @@ from models.ranking.examples import NAMES
 from models.ranking.ranker import Description, assess_compiled
 from models.ranking.regression import PRIOR_STRENGTH, Rankings
 from models.ranking.training import Trainer
-from models.ranking.training_data import Peers, TrainingExample
+from models.ranking.training_data import Peers, Recipe, TrainingExample
 
 INPUTS = Default.inputs
 OPENING, POPULARITY = map(INPUTS.features.index, ("opening", "popularity"))
@@ -53,6 +53,24 @@ def test_training_recovers_planted_weights(weights):
     assert weights.story == pytest.approx({"opening": 0, "popularity": 2}, abs=0.2)
     assert weights.scope["coin"] == pytest.approx(3, abs=0.3)
     assert weights.confidence == pytest.approx({"intercept": 1, "salience": 2, "coin": 0}, abs=0.2)
+
+
+def test_a_recipe_weighs_passages_and_invented_comments():
+    plain, eager = (train(planted(1000), recipe=Recipe(passage_weight=w)) for w in (1, 2))
+    assert eager.scope["intercept"] - plain.scope["intercept"] == pytest.approx(np.log(2), abs=0.3)
+
+    def mean_confidence(made_up_weight):
+        """The invented comments are all on their best sentence, which real ones are not."""
+        invented = [
+            replace(e, judgement=Judgement("passage", [best]), is_made_up=True)
+            for e in planted(999)
+            for best in [e.description.features[OPENING].argmax()]
+        ]
+        trained = train([*planted(1000), *invented], recipe=Recipe(made_up_weight=made_up_weight))
+        arrays = trained.arrays("default", INPUTS)
+        return np.mean([assess_compiled(e.description, arrays)[2] for e in planted(200)])
+
+    assert mean_confidence(0.3) < mean_confidence(1) - 0.05
 
 
 def test_passage_confidence_is_calibrated_on_new_comments(weights):

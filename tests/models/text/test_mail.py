@@ -53,3 +53,16 @@ def test_a_signature_does_not_place_a_comment():
     plain, signed = align([article], comments)
     assert signed.sentences == plain.sentences
     assert signed.text.endswith("Ferry Club")
+
+
+def test_a_signature_teaches_no_fit_and_no_example():
+    sentences = ["Bus fares rise in May.", "The library closes.", "Phone masts go up on the hill."]
+    texts = [f"The library matters, says reader {n}" for n in range(20)] + ["Phone masts?"]
+
+    def last(footer):
+        comments = [{"id": n, "text": text + footer} for n, text in enumerate(texts)]
+        examples = [{"comment_id": 0, "scope": "passage", "sentence": 1}]
+        result = align(sentences, comments, examples=examples, language="en")[-1]
+        return result.sentences, result.confidence
+
+    assert last("\n\nSent from my phone") == last("")

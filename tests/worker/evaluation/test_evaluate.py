@@ -114,7 +114,7 @@ def test_judgements_and_outlines_may_stand_in_for_links(tmp_path):
     assert (scores["judged"], figures["passage@1"], figures["none F1"]) == (45, 100, 100)
     assert figures["sections"] > 0
     threshold = scores["for_pin_precision"]["min_passage_confidence"]
-    (chosen,) = evaluate(folder, "--min-passage-confidence", threshold)
+    (chosen,) = evaluate(folder, "--min-passage-confidence", threshold, "--min-confidence", "0.5")
     assert chosen["figures"]["pinned"] == scores["for_pin_precision"]["pinned"]
     assert evaluate(folder, "--min-passage-confidence", 1)[0]["figures"]["pinned"] == 0
     assert (

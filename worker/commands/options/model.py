@@ -40,13 +40,14 @@ _encoder = (
     setting(
         "--encoder",
         default=DEFAULT_ENCODER,
-        help="The neural method's ONNX model: a folder, or a name on Hugging Face.",
+        help="The neural method's encoder: english, multilingual, a folder, or the name of an ONNX "
+        "model on Hugging Face.",
     ),
     setting(
         "--encoder-language",
         multiple=True,
-        default=["en"],
-        help="A language that the encoder reads; may be repeated. Others get the default method.",
+        help="A language that the encoder reads; may be repeated. Others get the default method. "
+        "Default: en, or the 50 of the multilingual encoder.",
     ),
 )
 
