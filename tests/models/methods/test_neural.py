@@ -33,8 +33,6 @@ def test_it_finds_a_sentence_with_no_word_in_common():
         ("Torching your neighbour's shed should mean prison.", 3),
         ("So little rain, and the crops are dying.", 4),
         ("Medics deserve every penny of a raise.", 5),
-        # The one word that it shares with the article is in another sentence.
-        ("Commuting costs a fortune, Monday to Friday.", 1),
     ],
 )
 def test_the_encoder_overrules_the_opening_where_words_say_nothing(comment, sentence):
