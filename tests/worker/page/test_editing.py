@@ -59,6 +59,21 @@ def test_moving_renaming_and_undoing(page, tmp_path):
         expect(page.locator("#name")).to_be_hidden()
 
 
+def test_a_correction_whose_sentence_is_cut_is_listed_and_can_be_undone(page, tmp_path):
+    ids = {"comment_id": "c", "article_id": "a"}
+    with Served(tmp_path / "serve.log", "--data", tmp_path / "data") as server:
+        server.wait_until_ready()
+        server.post("articles", {"id": "a", "language": "en", "text": TEXT})
+        server.post("comments", {"id": "c", "article_id": "a", "text": "Sad."})
+        server.post("corrections", ids | {"scope": "passage", "sentence": 0})
+        server.post("articles", {"id": "a", "language": "en", "text": TEXT.partition(". ")[2]})
+        page.add_init_script(f"sessionStorage.setItem('newsalign token', '{TOKEN}')")
+        page.goto(f"http://127.0.0.1:{server.port}/article?id=a#placed_by=editor")
+        expect(page.locator("#comments li")).to_contain_text("a sentence that has been cut")
+        page.locator("#comments .undo").click()
+        expect(page.locator("#headline .placed .link")).to_have_count(0)
+
+
 def test_answers_move_other_comments_until_they_are_undone(page, tmp_path):
     children = ["son", "daughter", "nephew", "niece", "grandson", "neighbour", "pupil", "friend"]
     comments = [
@@ -84,3 +99,17 @@ def test_answers_move_other_comments_until_they_are_undone(page, tmp_path):
             page.locator("#review-undo").click()
         expect(page.locator("#headline .placed .link")).to_have_count(0)
         expect(page.locator("#others-moved")).to_have_text("No others have moved")
+
+
+def test_a_comment_with_no_date_is_listed_as_new(page, tmp_path):
+    with Served(tmp_path / "serve.log", "--data", tmp_path / "data") as server:
+        server.wait_until_ready()
+        server.post("articles", {"id": "a", "language": "en", "text": TEXT})
+        for id, date in [("1", "2025-03-04T10:00:00Z"), ("2", None), ("3", None)]:
+            server.post(
+                "comments",
+                {"id": id, "article_id": "a", "text": "👍" * int(id), "created_at": date},
+            )
+        page.goto(f"http://127.0.0.1:{server.port}/article?id=a#scope=none")
+        expect(page.locator("#comments .words")).to_have_text(["👍👍👍", "👍👍", "👍"])
+        expect(page.locator("#order")).to_have_text("3 comments · Newest first")
