@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints
 from models.ranking.encoder import Signs
@@ -32,15 +33,19 @@ class SentenceTokens(NamedTuple):
 
     def votes(self, comment: Signs) -> Floats:
         """Each sentence's share of the votes."""
-        own, others = (
-            2 * np.unpackbits(s, axis=1).astype(np.float32) - 1 for s in (comment, self.token_signs)
-        )
-        # These are sums of whole numbers, so the order in which BLAS adds them does not matter.
-        agreement = np.maximum.reduceat(own @ others.T, self.token_starts, axis=1)
+        differing = np.zeros((len(comment), len(self.token_signs)), np.uint16)
+        for own, others in zip(_words(comment), _words(self.token_signs), strict=True):
+            differing += np.bitwise_count(own[:, None] ^ others)
+        fewest = np.minimum.reduceat(differing, self.token_starts, axis=1)
         # The share of signs on which two vectors differ estimates the angle between them.
-        cosines = np.sin(np.pi / 2 * agreement.astype(float) / own.shape[1])
+        cosines = np.cos(np.pi * fewest / (8 * comment.shape[1]))
         shares = np.exp(SHARPNESS * cosines)
         weights = np.maximum(cosines.max(axis=1, keepdims=True), 0.01) ** SELECTIVITY
         shares *= weights / shares.sum(axis=1, keepdims=True)
         votes: Floats = shares.sum(axis=0) / weights.sum()
         return votes
+
+
+def _words(signs: Signs) -> NDArray[np.uint64]:
+    """Regroup the signs in 64s, with a column for each token."""
+    return np.pad(signs, [(0, 0), (0, -signs.shape[1] % 8)]).view(np.uint64).T.copy()
