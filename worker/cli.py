@@ -11,8 +11,8 @@ from models.interface import SetupError
 from producers.errors import FatalError, UsageError
 
 _NAMES = (
-    "align brief check dead_letters demo download evaluate export load produce replay report run "
-    "serve train"
+    "align backup brief check dead_letters demo download evaluate export load produce replay "
+    "report run serve train"
 )
 _COMMANDS = [getattr(import_module(f"worker.commands.{name}"), name) for name in _NAMES.split()]
 

@@ -1,7 +1,8 @@
-"""What `serve --data` bears: posted comments, reads and memory, with many articles stored.
+"""What `serve --data` bears: posts and reads at once, while one article of many is very busy.
 
-python -m tests.benchmarks.server DATA [--articles 20000] [--keep FOLDER]
+python -m tests.benchmarks.server DATA [--comments 1000000] [--keep FOLDER]
 
+A tenth of the comments are on that article.
 Requests are sent on a fixed schedule, and each one's time counts from when it was due. So a stall
 shows in every request that it delays. The client runs on the same cores as the server.
 """
@@ -12,12 +13,15 @@ import json
 import os
 import random
 import re
+import shutil
 import tempfile
 import time
 import uuid
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from itertools import cycle, islice
+from datetime import timedelta
+from itertools import cycle
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -27,13 +31,14 @@ from msgspec.structs import replace
 from tests.benchmarks.speed.workloads import Workloads, run
 from tests.worker.scene import Scene
 from tests.worker.served import TOKEN, Served
-from worker.engine.outputs import ArticleOutput
+from worker.engine.outputs import ArticleOutput, CommentOutput
 from worker.folder.data_folder import DataFolder
 from worker.results import TopicsRecord
-from worker.state.values import StoredArticle, StoredModel, Thread
+from worker.state.values import StoredArticle, StoredModel
 
-BUSY_ARTICLES = 200
-CONNECTIONS = 90
+ACTIVE_ARTICLES = 200
+CONNECTIONS = 90  # for posts, and as many for reads
+POSTS, READS = 300, 1000  # a second
 
 
 def request(path, body=None):
@@ -43,7 +48,7 @@ def request(path, body=None):
     return head.encode() + data
 
 
-async def send(port, requests, rate):
+async def send(port, requests, rate, is_over):
     """The statuses, each request's seconds, and the seconds that all took."""
     idle, statuses, seconds = asyncio.Queue(), Counter(), []
     for _ in range(CONNECTIONS):
@@ -61,6 +66,8 @@ async def send(port, requests, rate):
     start = time.monotonic()
     async with asyncio.TaskGroup() as tasks:
         for number, data in enumerate(requests):
+            if is_over():
+                break
             await asyncio.sleep((due := start + number / rate) - time.monotonic())
             tasks.create_task(ask(data, due))
     return statuses, seconds, time.monotonic() - start
@@ -71,55 +78,121 @@ def cpu_seconds(pid):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def measure(name, server, requests, rate, duration):
-    requests, before = list(islice(requests, rate * duration)), cpu_seconds(server.process.pid)
-    statuses, seconds, total = asyncio.run(send(server.port, requests, rate))
-    cpu = (cpu_seconds(server.process.pid) - before) / len(requests)
-    median, p99 = np.percentile(seconds, [50, 99]) * 1000
+def measure(name, server, loads, duration, meanwhile=lambda: None):
+    """Send each load at its rate for that long, and until `meanwhile` has returned."""
+
+    def timed():
+        meanwhile()
+        return time.monotonic() - start
+
+    def is_over():
+        return other.done() and time.monotonic() > start + duration
+
+    async def send_all():
+        return await asyncio.gather(*(send(server.port, *load, is_over) for load in loads.values()))
+
+    start, before = time.monotonic(), cpu_seconds(server.process.pid)
+    with ThreadPoolExecutor() as pool:
+        other = pool.submit(timed)
+        results = asyncio.run(send_all())
+    cpu, sent = cpu_seconds(server.process.pid) - before, sum(len(r[1]) for r in results)
     print(
-        f"{name}: {len(requests) / total:,.0f} a second, median {median:.0f} ms, "
-        f"99th percentile {p99:.0f} ms, {cpu * 1000:.2f} ms of CPU each, "
-        f"statuses {dict(statuses)}, load average {os.getloadavg()[0]:.1f}",
-        flush=True,
+        f"{name} ({other.result():.1f} s): {cpu:.1f} s of CPU for {sent:,} requests, "
+        f"load average {os.getloadavg()[0]:.1f}"
     )
+    for kind, (statuses, seconds, total) in zip(loads, results, strict=True):
+        median, p99 = np.percentile(seconds, [50, 99]) * 1000
+        print(
+            f"  {kind}: {len(seconds) / total:,.0f} a second, median {median:.0f} ms, "
+            f"99th percentile {p99:.0f} ms, statuses {dict(statuses)}",
+            flush=True,
+        )
 
 
-def copy_articles(folder, count):
-    """Store copies under new ids until there are `count`, which saves fitting each again."""
+def fill(folder, size):
+    """Store copies of articles and their comments, which saves aligning each again."""
     with closing(DataFolder(folder, Scene().models)) as data:
-        store = data.database
-        records = [record for record in store.published() if isinstance(record, TopicsRecord)]
-        for number, record in zip(range(len(records), count), cycle(records)):
-            id = f"again{number}"
-            for kind in (StoredArticle, StoredModel, Thread):
-                store.put(replace(store.get(kind, record.article_id), id=id))
-            store.publish(ArticleOutput(id, replace(record, article_id=id, url=None)))
+        store, articles, records = data.database, [], {}
+        for record in store.published():
+            if isinstance(record, TopicsRecord):
+                articles.append(record)
+            else:
+                records[record.comment_id] = record
+        threads = {a.article_id: list(store.comments(a.article_id)) for a in articles}
+
+        def copy(article, id, length):
+            for kind in (StoredArticle, StoredModel):
+                store.put(replace(store.get(kind, article.article_id), id=id))
+            store.put(replace(store.thread(article.article_id), id=id, arrived=length, read=length))
+            outputs = [ArticleOutput(id, replace(article, article_id=id, url=None))]
+            for n, old in zip(range(length), cycle(threads[article.article_id])):
+                date = old.created_at and old.created_at + timedelta(seconds=n)
+                same = {"article_id": id, "parent_id": None, "created_at": date}
+                store.put(new := replace(old, id=f"{id}-{n}", arrival=n, early=False, **same))
+                record = replace(records[old.id], comment_id=new.id, **same)
+                outputs.append(CommentOutput(new, record))
+            store.publish(outputs)
+            return length
+
+        busiest = max(articles, key=lambda article: len(threads[article.article_id]))
+        stored = len(records) + copy(busiest, "busy", size // 10)
+        for number, article in enumerate(cycle(articles)):
+            if stored >= size:
+                break
+            stored += copy(
+                article, f"again{number}", min(len(threads[article.article_id]), size - stored)
+            )
+            if number % 500 == 0:
+                store.commit()
+                data.scrub()
         store.commit()
 
 
-def benchmark(workloads, folder, count, duration):
-    posts, comments = workloads.read("blog", "articles"), workloads.read("blog", "comments")
-    if not folder.exists():
-        run("load", *workloads.write("history", posts, comments), "--data", folder)
-        copy_articles(folder, count)
-    size = sum(path.stat().st_size for path in folder.iterdir())
+def benchmark(workloads, folder, duration, pace):
+    rng = random.Random(0)
+    active, stream = workloads.busiest(ACTIVE_ARTICLES, 10_000)
+    writes = (request("/api/comments", c | {"id": uuid.uuid4().hex}) for c in cycle(stream))
+    article_ids = [article["id"] for article in active]
+    routes = [
+        ("/api/comment", "id", [comment["id"] for comment in workloads.read("blog", "comments")]),
+        ("/embed/article", "id", article_ids),
+        ("/api/topics", "article_id", article_ids),
+    ]
+    reads = (request(f"{p}?{urlencode({name: rng.choice(ids)})}") for p, name, ids in cycle(routes))
+    loads = {"posts": (writes, POSTS * pace), "reads": (reads, READS * pace)}
 
-    start, rng = time.monotonic(), random.Random(0)
-    busy, stream = workloads.busiest(BUSY_ARTICLES, 300 * duration)
+    size, start = sum(path.stat().st_size for path in folder.iterdir()), time.monotonic()
     with Served(workloads.scratch / "log", "--data", folder) as server:
         server.wait_until_ready()
-        stored = server.ask("/api/articles")[1]["total"]
-        waited = time.monotonic() - start
-        print(f"{stored:,} articles in {size / 1e6:,.0f} MB: ready in {waited:.0f} s")
-        writes = (request("/api/comments", c | {"id": uuid.uuid4().hex}) for c in stream)
-        measure("POST /api/comments", server, writes, 300, duration)
-        for path, name, ids in (
-            ("/api/comment", "id", [comment["id"] for comment in comments]),
-            ("/embed/article", "id", [article["id"] for article in busy]),
-            ("/api/topics", "article_id", [article["id"] for article in busy]),
-        ):
-            reads = (request(f"{path}?{urlencode({name: rng.choice(ids)})}") for _ in cycle([0]))
-            measure(f"GET {path}", server, reads, 1000, duration // 2)
+        print(
+            f"{size / 1e6:,.0f} MB on disk. Ready in {time.monotonic() - start:.1f} s, "
+            f"with {cpu_seconds(server.process.pid):.1f} s of CPU"
+        )
+
+        def get(path):
+            status, answer = server.ask(path)
+            assert status == 200, answer
+            return answer
+
+        def search():
+            for words in ("e " * 100, "the", "of the and", "no such words", "a b c d e f g h i"):
+                get(f"/api/comments?{urlencode({'article_id': 'busy', 'q': words})}")
+
+        def brief():
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(get, ["/api/brief?article_id=busy"] * 3))
+
+        busy = get("/api/topics?article_id=busy")
+        print(f"{get('/api/articles')['total']:,} articles, one with {busy['comments']:,} comments")
+        sentences = [f"{sentence['text']} It is new." for sentence in busy["sentences"][::2]]
+        for name, meanwhile in {
+            "Steady": lambda: None,
+            "Searched": search,
+            "Briefed": brief,
+            "Rewritten": lambda: server.post("articles", {"id": "busy", "sentences": sentences}),
+            "Deleted": lambda: server.post("articles", {"id": "busy", "deleted": True}),
+        }.items():
+            measure(name, server, loads, duration if name == "Steady" else 5, meanwhile)
         status = Path(f"/proc/{server.process.pid}/status").read_text()
         print("Peak memory:", int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 // 10**6, "MB")
 
@@ -127,11 +200,20 @@ def benchmark(workloads, folder, count, duration):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--articles", type=int, default=20_000)
+    parser.add_argument("--comments", type=int, default=1_000_000)
     parser.add_argument("--seconds", type=int, default=20)
+    parser.add_argument("--pace", type=float, default=1, help="the share of the usual rates")
     parser.add_argument("--keep", type=Path, help="a data folder to fill once, and use again")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = arguments.keep or Path(scratch, "data")
-        workloads = Workloads(arguments.data, Path(scratch))
-        benchmark(workloads, folder, arguments.articles, arguments.seconds)
+        workloads, folder = Workloads(arguments.data, Path(scratch)), Path(scratch, "data")
+        if arguments.keep and arguments.keep.exists():
+            shutil.copytree(arguments.keep, folder)
+        else:
+            blog = [arguments.data / "blog" / f"{name}.jsonl" for name in ("articles", "comments")]
+            run("load", *blog, "--data", folder)
+            fill(folder, arguments.comments)
+            if arguments.keep:
+                shutil.copytree(folder, arguments.keep)
+        os.sync()  # Or the server's first commits would wait for the copy to reach the disk.
+        benchmark(workloads, folder, arguments.seconds, arguments.pace)

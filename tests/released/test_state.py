@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sqlite3
 from contextlib import closing
 
 import pytest
@@ -11,6 +12,8 @@ from producers.errors import FatalError
 from tests.released.samples import opened, values
 from tests.released.write_state import DATA_FOLDERS, SAMPLES
 from tests.worker.scene import Scene, article, at, comment, move
+from tests.worker.server.filled_site import FilledSite
+from worker.archive.tables import Tables
 from worker.engine.scheduler import Scheduler
 from worker.folder.data_folder import DataFolder
 from worker.folder.database import read_changes
@@ -124,8 +127,15 @@ def test_a_released_result_is_relearnt_and_comes_back(tmp_path, method):
 
 def test_a_data_folder_keeps_its_results_and_its_cursors(tmp_path):
     path = shutil.copytree(DATA_FOLDERS / "format-1-values-2", tmp_path / "data")
-    cursor = read_changes(path / "newsalign.sqlite", "")[1]
+    with closing(sqlite3.connect(path / "newsalign.sqlite")) as db:
+        records = [record for (record,) in db.execute("SELECT record FROM results ORDER BY place")]
+        query = "SELECT runs.id || '-' || max(place) FROM runs, results WHERE last_place IS NULL"
+        (cursor,) = db.execute(query).fetchone()
     with closing(DataFolder(path, Scene().models)) as folder:
+        assert read_changes(folder.file, "")[0] == records
+        site = FilledSite(folder.database.archive)
+        assert site.ids(article_id="edited", placed_by="editor") == ["moved"]
+        assert site.api("topics", article_id="edited")["pinned"] >= 1
         published = list(folder.database.published())
         list(folder.load([comment("new")]))
         changes, _ = read_changes(folder.file, cursor)
@@ -141,6 +151,18 @@ def test_a_data_folder_keeps_its_results_and_its_cursors(tmp_path):
     aligned = dict.fromkeys(["aligned", "early", "moved"], "aligned")
     assert {id: record.status for id, record in comments.items()} == waiting | aligned
     assert (comments["moved"].scope, comments["moved"].extra) == ("passage", {"name": "Reader"})
+
+
+def test_an_upgrade_that_fails_changes_nothing(tmp_path, monkeypatch):
+    def fail(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    path = shutil.copytree(DATA_FOLDERS / "format-1-values-2", tmp_path / "data")
+    before = (path / "newsalign.sqlite").read_bytes()
+    monkeypatch.setattr(Tables, "_put_comment", fail)
+    with pytest.raises(FatalError, match="has room"):
+        DataFolder(path, Scene().models)
+    assert (path / "newsalign.sqlite").read_bytes() == before
 
 
 def test_the_present_format_has_a_sample():

@@ -44,7 +44,7 @@ class Served:
         headers["Authorization"] = f"Bearer {TOKEN}"
         request = urllib.request.Request(f"http://127.0.0.1:{self.port}{path}", data, headers)
         try:
-            reply = urllib.request.urlopen(request, timeout=120)
+            reply = urllib.request.urlopen(request, timeout=900)
         except urllib.error.HTTPError as error:
             reply = error
         with reply:

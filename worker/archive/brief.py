@@ -1,63 +1,18 @@
 """The brief: what readers react to, raise and ask, for one article or for a span of days."""
 
-import math
-from collections import Counter
-from datetime import UTC, date, datetime, time, timedelta
-from typing import NamedTuple, Self
+import sqlite3
+from datetime import datetime
 
 import msgspec
 
-from worker.archive.archive import Archive
+from worker.archive.archive import ArchiveReader
 from worker.archive.discussion import Discussion, find
-from worker.archive.themes import find_themes_and_questions
-from worker.results import AlignmentRecord
+from worker.archive.span import ALWAYS, Span
+from worker.archive.theme_cache import ThemeCache
+from worker.archive.themes import ThemesAndQuestions
 
 DEFAULT_ARTICLES, MOST_ARTICLES = 10, 100
 _PASSAGES = 3
-
-
-class Span(NamedTuple):
-    """When the comments were written: from `since`, and before `until`. None is no bound."""
-
-    since: datetime | None = None
-    until: datetime | None = None
-
-    @classmethod
-    def parse(cls, since: str | None, until: str | None, days: int | None) -> Self:
-        """A date as `until` includes that day. `days` count back from `until`, or from now."""
-        start, end = _moment("since", since, 0), _moment("until", until, 1)
-        if days is not None:
-            if start:
-                raise ValueError("give `since` or `days`, not both")
-            end = end or datetime.now(UTC).replace(microsecond=0)
-            if not 0 < days < end.toordinal():
-                raise ValueError("`days` must be at least 1, and not reach before the year 1")
-            start = end - timedelta(days=days)
-        if start and end and start >= end:
-            raise ValueError("`since` must come before `until`")
-        return cls(start, end)
-
-    def seconds(self) -> list[float]:
-        """As the archive keeps times. Any bound leaves out the comments that have no time."""
-        earliest = -1e18 if self.until else -math.inf
-        return [
-            self.since.timestamp() if self.since else earliest,
-            self.until.timestamp() if self.until else math.inf,
-        ]
-
-
-def _moment(name: str, text: str | None, days_on: int) -> datetime | None:
-    if text is None:
-        return None
-    try:
-        if len(text) <= len("2025-03-04"):
-            return datetime.combine(date.fromisoformat(text) + timedelta(days_on), time(), UTC)
-        moment = datetime.fromisoformat(text)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise ValueError(
-            f"`{name}` must be a date such as 2025-03-04, or a time such as 2025-03-04T06:00+01:00"
-        ) from None
 
 
 class Passage(msgspec.Struct):
@@ -101,41 +56,44 @@ class Brief(msgspec.Struct):
     articles: list[ArticleBrief]
 
 
-def make_brief(archive: Archive, article_id: str | None, span: Span, limit: int) -> Brief | None:
-    """That article, or else the most discussed. None if there is no such article.
-
-    The archive is held only while an article's records are fetched, so results keep coming.
-    """
-    ids = _most_discussed(archive, span) if article_id is None else [article_id]
+def make_brief(
+    archive: ArchiveReader,
+    article_id: str | None,
+    span: Span,
+    limit: int,
+    themes: ThemeCache | None = None,
+) -> Brief | None:
+    """That article, or else the most discussed. None if there is no such article."""
+    themes = themes or ThemeCache(archive)
+    with archive.reading() as db:
+        ids = _most_discussed(db, span) if article_id is None else [article_id]
     articles = []
     for id in ids[:limit]:
+        found = themes.refresh(id, span)
         with archive.reading() as db:
-            discussion = find(db, id)
-            query = "SELECT record FROM comments WHERE article = ? AND time >= ? AND time < ?"
-            rows = db.execute(query, [id, *span.seconds()]).fetchall()
-        if discussion:
-            decode = msgspec.msgpack.Decoder(AlignmentRecord).decode
-            articles.append(_article_brief(discussion, [decode(record) for (record,) in rows]))
-        elif article_id is not None:
-            return None
+            if found and (discussion := find(db, id)):
+                articles.append(_article_brief(discussion, span, found))
+            elif article_id is not None:
+                return None
     return Brief(*span, len(ids), articles)
 
 
-def _most_discussed(archive: Archive, span: Span) -> list[str]:
-    query = """SELECT article FROM articles JOIN comments ON article = articles.id
-               WHERE time >= ? AND time < ? GROUP BY article ORDER BY count(*) DESC, article"""
-    with archive.reading() as db:
-        return [id for (id,) in db.execute(query, span.seconds())]
+def _most_discussed(db: sqlite3.Connection, span: Span) -> list[str]:
+    counting = f"SELECT count(*) FROM comments WHERE article = articles.id AND {span.condition()}"
+    query = f"""SELECT json_group_array(id) FROM (
+                SELECT id, ({"comments" if span == ALWAYS else counting}) AS n FROM articles
+                WHERE latest >= ? AND n ORDER BY n DESC, id)"""
+    since = span.since.timestamp() if span.since else float("-inf")
+    return msgspec.json.decode(db.execute(query, [since]).fetchone()[0], type=list[str])
 
 
-def _article_brief(discussion: Discussion, comments: list[AlignmentRecord]) -> ArticleBrief:
+def _article_brief(discussion: Discussion, span: Span, found: ThemesAndQuestions) -> ArticleBrief:
     article = discussion.article
-    pins = Counter(c.sentences[0].id for c in comments if c.scope == "passage" and c.sentences)
+    pins = discussion.pinned("sentence", span)
     passages: dict[int | None, Passage] = {
         s.id: Passage(s.id, s.text, pins[s.id]) for s in article.sentences
     }
     busiest = sorted(passages.values(), key=lambda passage: -passage.comments)[:_PASSAGES]
-    found = find_themes_and_questions(article, comments)
     themes = [
         ThemeBrief(t.phrase, len(t.comment_ids), [*map(TypicalComment, t.comment_ids, t.excerpts)])
         for t in found.themes
@@ -148,7 +106,7 @@ def _article_brief(discussion: Discussion, comments: list[AlignmentRecord]) -> A
         article_id=article.article_id,
         title=discussion.headline,
         url=article.url,
-        comments=len(comments),
+        comments=discussion.count(span),
         passages=[passage for passage in busiest if passage.comments],
         themes=themes,
         questions=questions,

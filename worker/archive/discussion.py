@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from worker.archive.archive import NO_TIME, strong_sentences
 from worker.archive.search import containing
+from worker.archive.span import ALWAYS, Span
+from worker.archive.tables import decode_comment, strong_sentences
 from worker.archive.terms import terms
 from worker.archive.themes import ThemesAndQuestions
 from worker.results import AlignmentRecord, ScoredSentence, Sentence, TopicsRecord
@@ -21,17 +22,21 @@ SORTS = {
     "comments": "comments DESC, id",
     "title": "folded, id",
 }
+_COLUMNS = "record, comments, revision, changes, erased"
 
 
 class Discussion:
-    """One article and its comments."""
+    """One article and its comments.
 
-    def __init__(self, db: sqlite3.Connection, record: bytes, comments: int, revision: int) -> None:
+    Long answers are fetched as one JSON value, since each row would wait for Python's global lock.
+    """
+
+    def __init__(self, db: sqlite3.Connection, row: tuple[bytes, int, int, int, int]) -> None:
         self._db = db
-        self.article = msgspec.msgpack.decode(record, type=TopicsRecord)
+        record, self.total, self.revision, self.changes, self.erased = row
+        self.article = msgspec.json.decode(record, type=TopicsRecord)
         self.id = self.article.article_id
-        self.total = comments
-        self.revision = revision
+        self.found: ThemesAndQuestions | None = None
 
     @property
     def headline(self) -> str:
@@ -39,13 +44,23 @@ class Discussion:
 
     def scopes(self) -> Counter[str]:
         """How many comments are on a `passage`, on the `story` and on `none`: `total` in all."""
-        query = "SELECT scope, count(*) FROM comments WHERE article = ? GROUP BY scope"
+        query = """SELECT scope, sum(comments) FROM places WHERE article = ? AND comments
+                   GROUP BY scope"""
         return Counter(dict(self._db.execute(query, [self.id])))
 
-    def pinned(self, kind: Literal["topic", "sentence"]) -> Counter[int]:
+    def count(self, span: Span) -> int:
+        if span == ALWAYS:
+            return self.total
+        query = f"SELECT count(*) FROM comments WHERE article = ? AND {span.condition()}"
+        return int(self._db.execute(query, [self.id]).fetchone()[0])
+
+    def pinned(self, kind: Literal["topic", "sentence"], span: Span = ALWAYS) -> Counter[int]:
         """How many comments are pinned to each. A comment is pinned to one at most."""
-        query = f"""SELECT {kind}, count(*) FROM comments WHERE article = ? AND scope = 'passage'
-                    GROUP BY {kind}"""
+        counting = (
+            "sum(comments) AS n FROM places" if span == ALWAYS else "count(*) AS n FROM comments"
+        )
+        query = f"""SELECT {kind}, {counting} WHERE article = ? AND scope = 'passage'
+                    AND {span.condition()} GROUP BY {kind} HAVING n"""
         return Counter(dict(self._db.execute(query, [self.id])))
 
     def placed_by(self) -> Counter[str]:
@@ -80,15 +95,27 @@ class Discussion:
     def record(self, column: Literal["number", "id"], key: int | str) -> AlignmentRecord | None:
         query = f"SELECT record FROM comments WHERE {column} = ? AND +article = ?"
         row = self._db.execute(query, [key, self.id]).fetchone()
-        return msgspec.msgpack.decode(row[0], type=AlignmentRecord) if row else None
+        return decode_comment(row[0]) if row else None
 
-    def corrected_and_latest(self, most: int) -> list[bytes]:
-        """The records of every corrected comment, and of the latest `most` of the others."""
-        corrected = "SELECT record FROM comments WHERE article = ? AND placed_by = 'editor'"
-        others = """SELECT record FROM comments WHERE article = ? AND placed_by IS NOT 'editor'
-                    ORDER BY time DESC, number DESC LIMIT ?"""
-        rows = *self._db.execute(corrected, [self.id]), *self._db.execute(others, [self.id, most])
-        return [record for (record,) in rows]
+    def latest(self, most: int, span: Span = ALWAYS) -> list[AlignmentRecord]:
+        """Ties go by id, so that the choice does not depend on the order of arrival."""
+        return self._records(f"{span.condition()} ORDER BY time DESC, id LIMIT {most}")
+
+    def corrected_and_latest(self, most: int) -> list[AlignmentRecord]:
+        """Every corrected comment, and the latest `most` of the others."""
+        others = f"placed_by IS NOT 'editor' ORDER BY time DESC, number DESC LIMIT {most}"
+        return self._records("placed_by = 'editor'") + self._records(others)
+
+    def askers(self, comment_id: str) -> list[str]:
+        """The comments that ask the question which that one asks, or asked until it was removed."""
+        query = """WITH RECURSIVE fellow(id) AS (SELECT ? UNION SELECT value FROM fellow
+                   JOIN former_askers USING (id), json_each(fellows)) SELECT id FROM fellow"""
+        fellows = [id for (id,) in self._db.execute(query, [comment_id])]
+        questions = [each.comment_ids for each in self.found.questions] if self.found else []
+        for id in fellows:
+            if own := [ids for ids in questions if id in ids]:
+                return min(own, key=lambda ids: ids[0] != id)
+        return fellows[1:]
 
     def parent_text(self, comment: AlignmentRecord) -> str | None:
         parent = self.record("id", comment.parent_id) if comment.parent_id else None
@@ -99,16 +126,16 @@ class Discussion:
         return text and excerpt(text)
 
     def themes_and_questions(self) -> ThemesAndQuestions | None:
-        """None until `ThemeCache` has found them."""
-        query = "SELECT record FROM themes WHERE article = ? AND record IS NOT NULL"
-        row = self._db.execute(query, [self.id]).fetchone()
-        return msgspec.msgpack.decode(row[0], type=ThemesAndQuestions) if row else None
+        """None until `ThemeCache` has attached them."""
+        return self.found
 
     def times(self) -> list[tuple[float, int | str]]:
         """When each dated comment was written, in order, with its pinned topic or its scope."""
-        query = """SELECT time, coalesce(topic, scope) FROM comments WHERE article = ? AND time > ?
-                   ORDER BY time"""
-        return self._db.execute(query, [self.id, NO_TIME]).fetchall()
+        query = """SELECT json_group_array(json_array(time, ifnull(topic, scope))) FROM (
+                   SELECT time, topic, scope FROM comments WHERE article = ? AND is_dated
+                   ORDER BY time)"""
+        (times,) = self._db.execute(query, [self.id]).fetchone()
+        return msgspec.json.decode(times, type=list[tuple[float, int | str]])
 
     def missed_terms(self) -> list[tuple[str, int]]:
         """The commonest words that unmatched comments share and the article lacks, with counts."""
@@ -120,6 +147,12 @@ class Discussion:
         missed = [(stem, count) for stem, count in shared if stem not in known]
         return [(self._spelling(stem), count) for stem, count in missed[:TERMS]]
 
+    def _records(self, clauses: str) -> list[AlignmentRecord]:
+        query = f"""SELECT CAST(group_concat(record) AS BLOB) FROM (SELECT record FROM comments
+                    WHERE article = ? AND {clauses})"""
+        (records,) = self._db.execute(query, [self.id]).fetchone()
+        return msgspec.json.decode(b"[%b]" % (records or b""), type=list[AlignmentRecord])
+
     def _spelling(self, stem: str) -> str:
         """The commonest, and of equals one in lower case."""
         query = """SELECT word FROM links WHERE article = ? AND kind = 'term' AND target = ?
@@ -128,18 +161,18 @@ class Discussion:
 
 
 def find(db: sqlite3.Connection, article_id: str) -> Discussion | None:
-    query = "SELECT record, comments, revision FROM articles WHERE id = ?"
+    query = f"SELECT {_COLUMNS} FROM articles WHERE id = ?"
     row = db.execute(query, [article_id]).fetchone()
-    return Discussion(db, *row) if row else None
+    return Discussion(db, row) if row else None
 
 
 def discussions(
     db: sqlite3.Connection, offset: int = 0, limit: int = -1, search: str = "", sort: str = "latest"
 ) -> Iterator[Discussion]:
     condition, words = containing(search)
-    query = f"""SELECT record, comments, revision FROM articles WHERE {condition}
+    query = f"""SELECT {_COLUMNS} FROM articles WHERE {condition}
                 ORDER BY {SORTS[sort]} LIMIT ? OFFSET ?"""
-    return (Discussion(db, *row) for row in db.execute(query, [*words, limit, offset]))
+    return (Discussion(db, row) for row in db.execute(query, [*words, limit, offset]))
 
 
 def totals(db: sqlite3.Connection, search: str = "") -> tuple[int, int]:

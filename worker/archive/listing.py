@@ -8,9 +8,9 @@ import msgspec
 import orjson
 
 from models.text.words.language import language
-from worker.archive.archive import NO_TIME
 from worker.archive.discussion import Discussion
 from worker.archive.search import containing
+from worker.archive.tables import NO_TIME
 
 # Ties go by id, which unlike the order of arrival is the same however the results were read.
 # The shorter id comes first, so that 9 is before 10.
@@ -40,6 +40,11 @@ class Listing:
         self._db, self._discussion, self._filter = db, discussion, comment_filter
         self._rank, rows, self._values = self._selection()
         self._rows = f"(SELECT number, comments.id AS id, {self._rank} AS rank FROM {rows})"
+        if comment_filter.kind == "search" and comment_filter.target:
+            # The texts are read only once. The table goes when the read's transaction ends.
+            db.execute("DROP TABLE IF EXISTS temp.found")
+            db.execute(f"CREATE TEMP TABLE found AS SELECT * FROM {self._rows}", self._values)
+            self._rows, self._values = "temp.found", []
 
     def count(self) -> int:
         return self._count("TRUE")
@@ -71,7 +76,8 @@ class Listing:
             rank, id = msgspec.msgpack.decode(packed, type=tuple[float, str])
         except msgspec.DecodeError as error:
             raise ValueError(cursor) from error
-        return self._count("(-rank, length(id), id) <= (?, length(?), ?)", -rank, id, id)
+        tied = self._count("rank = ? AND (length(id), id) <= (length(?), ?)", rank, id, id)
+        return self._count("rank > ?", rank) + tied
 
     def _count(self, condition: str, *values: object) -> int:
         query = f"SELECT count(*) FROM {self._rows} WHERE {condition}"
@@ -105,11 +111,12 @@ class Listing:
                 return among("time", condition, *words)
             case "comment", id:  # itself, then its replies from the oldest
                 rank = "iif(parent IS wanted, -max(time, -1e15), 1e16)"
-                rows = "comments, (SELECT ? AS wanted) WHERE article = ? AND wanted IN (id, parent)"
+                rows = """(SELECT ? AS wanted) CROSS JOIN comments
+                          WHERE (id = wanted OR parent = wanted) AND +article = ?"""
                 return _Selection(rank, rows, [id, article])
-            case "theme" | "question", _:
-                rows = "json_each(?) CROSS JOIN comments ON comments.id = value"
-                return _Selection("-key", rows, [orjson.dumps(self._members()).decode()])
+            case "theme" | "question", _:  # How typical a comment is changes as others come.
+                rows = "json_each(?) CROSS JOIN comments ON comments.id = value WHERE +article = ?"
+                return _Selection("time", rows, [orjson.dumps(self._members()).decode(), article])
             case "term", str(word):
                 stem = language(self._discussion.article.language).stem(word)
                 return _Selection("time", _LINKED, [article, "term", stem])
@@ -117,11 +124,9 @@ class Listing:
                 return _Selection("links.score", _LINKED, [article, *self._filter])
 
     def _members(self) -> list[str]:
-        """A theme is known by its phrase, and a question by any comment that asks it."""
+        """A theme is known by its phrase."""
         kind, target = self._filter
-        if not (found := self._discussion.themes_and_questions()):
-            return []
-        if kind == "theme":
-            return next((each.comment_ids for each in found.themes if each.phrase == target), [])
-        groups = [each.comment_ids for each in found.questions if target in each.comment_ids]
-        return min(groups, key=lambda ids: ids[0] != target, default=[])
+        if kind == "question":
+            return self._discussion.askers(str(target))
+        themes = self._discussion.found.themes if self._discussion.found else []
+        return next((each.comment_ids for each in themes if each.phrase == target), [])

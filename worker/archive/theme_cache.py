@@ -1,64 +1,101 @@
-"""Keeps each article's themes and questions in the archive, since finding them takes a while."""
+"""Keeps articles' themes and questions in memory, since finding them takes a while."""
 
 import math
-import sqlite3
 import threading
 import time
+from typing import NamedTuple
 
-import msgspec
+from cachetools import LRUCache
 
-from worker.archive.archive import Archive
+from worker.archive.archive import ArchiveReader
 from worker.archive.discussion import Discussion, find
-from worker.archive.themes import find_themes_and_questions
-from worker.results import AlignmentRecord
+from worker.archive.span import ALWAYS, Span
+from worker.archive.themes import MOST_COMMENTS, ThemesAndQuestions, find_themes_and_questions
+from worker.results import to_json
 
-# New comments are taken in once they have grown the thread by this much, or waited this long.
-_GROWTH, _SECONDS = 1.02, 30
+# Changes are taken in once they have reached this share of the comments, or waited this long.
+_SHARE, _SECONDS = 0.02, 30
+_FELLOWS = 20  # askers who are stored for a removed one, which bounds the cost of removing many
+_CACHE_BYTES = 4 * 2**20  # as JSON
+
+# An article's id, and how many of its comments come before and after the span. A span that ends
+# now has other bounds each second, but mostly the same comments.
+_Key = tuple[str, int, int]
+
+
+class _Entry(NamedTuple):
+    found: ThemesAndQuestions
+    erased: int
+    changes: int
+    time: float
 
 
 class ThemeCache:
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: ArchiveReader) -> None:
         self._archive = archive
-        self._finding = threading.Lock()
+        self._finding, self._lock = threading.Lock(), threading.Lock()
+        self._entries = LRUCache[_Key, _Entry](_CACHE_BYTES, lambda e: len(to_json(e)) + 500)
 
-    def refresh(self, article_id: str, most: float = math.inf, patience: float = -1) -> None:
-        """Bring them up to date, without holding the archive meanwhile.
+    def refresh(
+        self, article_id: str, span: Span = ALWAYS, most: float = math.inf, patience: float = -1
+    ) -> ThemesAndQuestions | None:
+        """Bring them up to date, one article at a time, and return them.
 
         It gives up on an article of over `most` comments, or after waiting `patience` seconds for
         its turn.
         """
         with self._archive.reading() as db:
-            discussion = _outdated(db, article_id)
-        if discussion and discussion.total <= most and self._finding.acquire(timeout=patience):
-            try:
-                self._find(article_id)
-            finally:
-                self._finding.release()
+            if not (discussion := find(db, article_id)):
+                return None
+            found = self._fresh(_key(discussion, span), discussion)
+        if found or discussion.total > most or not self._finding.acquire(timeout=patience):
+            return found
+        try:
+            return self._find(article_id, span)
+        finally:
+            self._finding.release()
 
-    def _find(self, article_id: str) -> None:
-        with self._archive.reading() as db, db:
-            if not (discussion := _outdated(db, article_id)):
-                return
-            # A removal in the meantime deletes this row, and the update below then keeps nothing.
-            db.execute("INSERT OR IGNORE INTO themes (article) VALUES (?)", [article_id])
-            rows = db.execute(
-                "SELECT record FROM comments WHERE article = ?", [article_id]
-            ).fetchall()
-        comments = [msgspec.msgpack.decode(record, type=AlignmentRecord) for (record,) in rows]
-        record = msgspec.msgpack.encode(find_themes_and_questions(discussion.article, comments))
-        with self._archive.reading() as db, db:
-            query = "UPDATE themes SET comments = ?, time = ?, record = ? WHERE article = ?"
-            db.execute(query, [len(comments), time.monotonic(), record, article_id])
+    def attach(self, discussion: Discussion) -> float | None:
+        """Give it what was found, unless words have been erased since. Returns when that was."""
+        if not (entry := self._entry(_key(discussion, ALWAYS), discussion)):
+            return None
+        discussion.found = entry.found
+        return entry.time
+
+    def _find(self, article_id: str, span: Span) -> ThemesAndQuestions | None:
+        with self._archive.reading() as db:
+            if not (discussion := find(db, article_id)):
+                return None
+            if found := self._fresh(key := _key(discussion, span), discussion):
+                return found
+            comments = discussion.latest(MOST_COMMENTS, span)
+        found = find_themes_and_questions(discussion.article, comments)
+        for question in found.questions:
+            ids = question.comment_ids
+            self._archive.askers.update(dict.fromkeys(ids, ids[:_FELLOWS]))
+        with self._lock:
+            self._entries[key] = _Entry(
+                found, discussion.erased, discussion.changes, time.monotonic()
+            )
+        return found
+
+    def _entry(self, key: _Key, discussion: Discussion) -> _Entry | None:
+        with self._lock:
+            entry = self._entries.get(key)
+        return entry if entry and entry.erased == discussion.erased else None
+
+    def _fresh(self, key: _Key, discussion: Discussion) -> ThemesAndQuestions | None:
+        if not (entry := self._entry(key, discussion)):
+            return None
+        changes = discussion.changes - entry.changes
+        # A long discussion that is being aligned again would otherwise be read without a pause.
+        may_wait = changes < _SHARE * discussion.total or discussion.total > MOST_COMMENTS
+        is_recent = time.monotonic() < entry.time + _SECONDS
+        return entry.found if not changes or (may_wait and is_recent) else None
 
 
-def found_at(db: sqlite3.Connection, article_id: str) -> float | None:
-    row = db.execute("SELECT time FROM themes WHERE article = ?", [article_id]).fetchone()
-    return row[0] if row else None
-
-
-def _outdated(db: sqlite3.Connection, article_id: str) -> Discussion | None:
-    query = """SELECT 1 FROM themes JOIN articles ON id = article WHERE id = ? AND (
-               articles.comments = themes.comments
-               OR articles.comments < themes.comments * ? AND time > ?)"""
-    fresh = db.execute(query, [article_id, _GROWTH, time.monotonic() - _SECONDS]).fetchone()
-    return None if fresh else find(db, article_id)
+def _key(discussion: Discussion, span: Span) -> _Key:
+    if span == ALWAYS:
+        return discussion.id, 0, 0
+    after = discussion.count(Span(span.until, None)) if span.until else 0
+    return discussion.id, discussion.total - discussion.count(span) - after, after

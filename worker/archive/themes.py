@@ -13,6 +13,7 @@ from worker.results import AlignmentRecord, TopicsRecord
 
 TYPICAL = 3  # comments that are shown for a theme
 MOST_QUESTIONS = 10
+MOST_COMMENTS = 5000  # Only the latest are read, which bounds the time and memory that it takes.
 _LONGEST_EXCERPT = 280  # characters
 
 

@@ -11,7 +11,8 @@ from worker.commands.options.settings import FILE, setting, settings_file
 from worker.commands.options.token import token_option
 
 if TYPE_CHECKING:
-    from worker.archive.brief import Brief, Span
+    from worker.archive.brief import Brief
+    from worker.archive.span import Span
 
 _TIMEOUT = 300  # seconds
 
@@ -49,8 +50,8 @@ def brief(
     form: str,
 ) -> None:
     """Print what readers react to, raise and ask, from the two outputs of `align` or a server."""
-    from worker.archive.brief import Span
     from worker.archive.brief_markdown import markdown
+    from worker.archive.span import Span
     from worker.results import to_json
 
     try:

@@ -38,9 +38,9 @@ def serve_folder(
     def metrics(request: Request) -> Response:
         return Response.from_app(make_wsgi_app(), request.environ, buffered=True)
 
-    with _until_signal(), closing(DataFolder(data, models)) as folder:
-        archive = Archive()
-        writer = FolderWriter(folder, archive.apply)
+    # Checking a large folder takes a minute. Each row of state is still checked when it is read.
+    with _until_signal(), closing(DataFolder(data, models, verified=False)) as folder:
+        archive, writer = folder.database.archive, FolderWriter(folder)
         application = Application(archive, writer, writer, input_format, endpoint, metrics)
         started(listen(wrap(application), endpoint))
         writer.run()

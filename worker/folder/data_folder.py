@@ -4,7 +4,7 @@ import logging
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -18,7 +18,7 @@ from producers.outcomes import Parsed
 from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
 from worker.engine.scheduler import Receipt, Scheduler
-from worker.folder.database import FILE_NAME, Database, is_set_up
+from worker.folder.database import FILE_NAME, FORMAT, Database, stored_format
 from worker.state.store import is_damage, verify
 
 log = logging.getLogger(__name__)
@@ -40,12 +40,14 @@ class Written(NamedTuple):
 class DataFolder:
     """Use it from one thread, and close it."""
 
-    def __init__(self, path: Path, models: ModelCache) -> None:
+    def __init__(self, path: Path, models: ModelCache, *, verified: bool = True) -> None:
+        """If `verified`, the whole file is checked first. An upgrade always does that."""
         self.file = path / FILE_NAME
         self.models = models
         with ExitStack() as stack, explained(path):
             stack.enter_context(_locked(path))
-            if is_set_up(self.file):
+            stack.enter_context(_opened_even_if_full(self.file))
+            if (found := stored_format(self.file)) and (verified or found < FORMAT):
                 verify(self.file)
             self.database = Database(self.file)
             stack.callback(self.database.close)
@@ -113,9 +115,9 @@ class DataFolder:
         try:
             with explained(self.file.parent):
                 yield self._scheduler, (written := Written([], [], []))
-                for output in written.outputs:
-                    if isinstance(output, ArticleOutput | CommentOutput):
-                        self.database.publish(output)
+                outputs = written.outputs
+                if changes := [o for o in outputs if isinstance(o, ArticleOutput | CommentOutput)]:
+                    self.database.publish(changes)
                 self.database.commit()
         except BaseException:
             vars(self).pop("_scheduler", None)
@@ -134,6 +136,26 @@ def explained(folder: Path) -> Iterator[None]:
             raise FatalError(message) from error
         message = f"Cannot use the data folder: {error}. Check that its disk has room."
         raise WriteError(message) from error
+
+
+@contextmanager
+def _opened_even_if_full(file: Path) -> Iterator[None]:
+    """SQLite makes a small file for its log's index. Without room for it, keep that in memory.
+
+    Every connection of the process then shares that memory, for as long as this one is open.
+    """
+    with ExitStack() as stack:
+        try:
+            stored_format(file)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL):
+                raise
+            db = sqlite3.connect(f"{file.resolve().as_uri()}?vfs=unix-excl", uri=True)
+            stack.enter_context(closing(db)).execute("SELECT * FROM folder").fetchall()
+            log.warning(
+                "The disk is full. Until a restart, the folder cannot be backed up or exported"
+            )
+        yield
 
 
 @contextmanager

@@ -1,86 +1,171 @@
-"""The folder's one SQLite file: the processor's state, and the last record published for each id.
+"""The folder's one SQLite file: the processor's state, and the archive of what it has published.
 
 The two change in one transaction, so a crash cannot part them.
 """
 
+import logging
 import re
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
 
 from producers import limits
 from producers.errors import FatalError, RejectedError
+from worker.archive.archive import ArchiveReader
+from worker.archive.tables import TABLES, Tables, decode_comment
 from worker.engine.outputs import ArticleOutput, CommentOutput
 from worker.results import AlignmentRecord, TopicsRecord, to_json
+from worker.state.scrub import all_pages
 from worker.state.store import Store
+from worker.state.values import StoredComment
 
-FORMAT = 1  # of the folder. Raise it for a change here, or to `store.LAYOUT` or `codec.FORMAT`
+log = logging.getLogger(__name__)
+
+# Raise it for a change here, or to the archive's tables, `store.LAYOUT` or `codec.FORMAT`.
+FORMAT = 2
 FILE_NAME = "newsalign.sqlite"
 
+_UPGRADED_AT_ONCE = 1000  # records
+_SWEPT_AT_ONCE = 1000  # pages, which take a few milliseconds
+_CHECKPOINT_TRIES = 3  # Among many readers, a new one may have to share an older one's snapshot.
+
+# `results` orders the last changes. It has the `record` of a removal, and the archive has the rest.
 # A cursor names a run, which is one opening of the folder, and a place in `results`. A folder that
 # is restored from a backup has not had the later runs and places, and so can refuse their cursors.
-_SCHEMA = f"""
-PRAGMA synchronous = FULL;
+_FORMAT_1 = """
 BEGIN;
-CREATE TABLE IF NOT EXISTS folder AS SELECT {FORMAT} AS format;
-CREATE TABLE IF NOT EXISTS results (
+CREATE TABLE folder AS SELECT 1 AS format;
+CREATE TABLE results (
     place INTEGER PRIMARY KEY AUTOINCREMENT, is_article INTEGER, id TEXT, is_removal INTEGER,
     record BLOB, UNIQUE (is_article, id)
 );
-CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, last_place INTEGER);
-UPDATE runs SET last_place = (SELECT coalesce(max(place), 0) FROM results) WHERE last_place IS NULL;
+CREATE TABLE runs (id TEXT PRIMARY KEY, last_place INTEGER);
 COMMIT;
 """
+_RECORD = """coalesce(record, iif(is_article,
+    (SELECT record FROM articles WHERE id = results.id),
+    (SELECT record FROM comments WHERE id = results.id)))"""
 
 
-def is_set_up(path: Path) -> bool:
-    """Whether the file has its tables, which a crash at its making may have left it without."""
+def stored_format(path: Path) -> int:
+    """It is 0 if the file has no tables, as a crash at its making may have left it."""
     if not path.is_file():
-        return False
+        return 0
     with closing(sqlite3.connect(path)) as db:
         if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'folder'").fetchone():
-            return False
-        (found,) = db.execute("SELECT format FROM folder").fetchone()
+            return 0
+        found: int = db.execute("SELECT format FROM folder").fetchone()[0]
     if found > FORMAT:
         raise FatalError(
             f"{path.parent} has format {found}, and this newsalign reads up to {FORMAT}. "
             "Upgrade newsalign."
         )
-    return True
+    return found
 
 
 class Database(Store):
-    """A commit is on the disk when it returns. Only the holder of the folder's lock opens this."""
+    """A commit is on the disk when it returns. Only the holder of the folder's lock opens this.
+
+    Opening a folder of the present format writes nothing, so it can be read on a full disk.
+    """
 
     def __init__(self, path: Path) -> None:
+        found = stored_format(path)
         super().__init__(path)
-        self._db.executescript(_SCHEMA)
-        self._db.execute("INSERT INTO runs VALUES (?, NULL)", [secrets.token_hex(8)])
-        self.commit()
+        self._run = secrets.token_hex(8)
+        self._is_run_stored = False
+        # A crash may have cut a scrub short, so the first ones share all the pages among them.
+        self._unswept = iter(all_pages(path))
+        # Or SQLite would copy pages of deleted text to temporary files.
+        self._db.executescript("PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY")
+        try:
+            if not found:
+                self._db.executescript(_FORMAT_1)
+            if found < 2:
+                self._upgrade()
+            self.archive = ArchiveReader(path)
+        except BaseException:
+            super().close()
+            raise
+        self._tables = Tables(self._db, self.archive.askers)
 
-    def publish(self, output: ArticleOutput | CommentOutput) -> None:
-        id = output.article_id if isinstance(output, ArticleOutput) else output.comment.id
-        self._db.execute(
-            "REPLACE INTO results VALUES (NULL, ?, ?, ?, ?)",
-            [isinstance(output, ArticleOutput), id, not output.record, to_json(output.result)],
-        )
+    def publish(self, outputs: Sequence[ArticleOutput | CommentOutput]) -> None:
+        if not self._is_run_stored:
+            self._store_run()
+        rows, received = [], {}
+        for output in outputs:
+            if isinstance(output, CommentOutput):
+                received[id := output.comment.id] = output.comment.time / 1000
+            else:
+                id = output.article_id
+            removal = None if output.record else to_json(output.result)
+            rows.append((isinstance(output, ArticleOutput), id, bool(removal), removal))
+        self._db.executemany("REPLACE INTO results VALUES (NULL, ?, ?, ?, ?)", rows)
+        self._tables.apply((output.result for output in outputs), received)
 
     def published(self) -> Iterator[TopicsRecord | AlignmentRecord]:
-        query = "SELECT is_article, record FROM results WHERE NOT is_removal ORDER BY place"
+        query = f"SELECT is_article, {_RECORD} FROM results WHERE NOT is_removal ORDER BY place"
         for is_article, record in self._db.execute(query):
             yield msgspec.json.decode(record, type=TopicsRecord if is_article else AlignmentRecord)
+
+    def roll_back(self) -> None:
+        super().roll_back()
+        self._is_run_stored = False
+
+    def scrub(self, also: Iterable[int] = ()) -> None:
+        """It waits for this process's reads, which are brief, but not for another's."""
+        for _ in range(_CHECKPOINT_TRIES):
+            _, logged, copied = self._db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            if logged:
+                self.archive.await_readers()
+            if logged == copied:
+                super().scrub(chain(also, islice(self._unswept, _SWEPT_AT_ONCE)))
+                return
+
+    def close(self) -> None:
+        self.archive.close()
+        super().close()
+
+    def _store_run(self) -> None:
+        """Until something is published, the cursors of the run before serve as well."""
+        self._db.execute(
+            """UPDATE runs SET last_place = (SELECT coalesce(max(place), 0) FROM results)
+               WHERE last_place IS NULL AND id != ?""",
+            [self._run],
+        )
+        self._db.execute("INSERT OR IGNORE INTO runs VALUES (?, NULL)", [self._run])
+        self._is_run_stored = True
+
+    def _upgrade(self) -> None:
+        """Move format 1's records into the archive, in one transaction."""
+        self._db.executescript(f"BEGIN; {TABLES} UPDATE folder SET format = 2;")
+        if self._db.execute("SELECT 1 FROM results").fetchone():
+            log.info("Upgrading the data folder, which happens only once")
+        tables = Tables(self._db, {})
+        query = "SELECT record FROM results WHERE is_article = ? AND NOT is_removal ORDER BY place"
+        articles = self._db.execute(query, [True])
+        tables.apply((msgspec.json.decode(r, type=TopicsRecord) for (r,) in articles), {})
+        rows = self._db.execute(query, [False])
+        while comments := [decode_comment(r) for (r,) in islice(rows, _UPGRADED_AT_ONCE)]:
+            undated = (self.get(StoredComment, c.comment_id) for c in comments if not c.created_at)
+            tables.apply(comments, {c.id: c.time / 1000 for c in undated if c})
+        self._db.execute("UPDATE results SET record = NULL WHERE NOT is_removal")
+        self._store_run()
+        self.commit()
 
 
 def read_changes(path: Path, cursor: str) -> tuple[list[bytes], str]:
     """The next records after the cursor, and the cursor after those. Any thread may call it."""
     with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
+        db.execute("BEGIN")  # A run may end between two queries.
         place = _place(db, cursor) if cursor else 0
         records, size = [], 0
-        query = "SELECT place, record FROM results WHERE place > ? ORDER BY place LIMIT ?"
+        query = f"SELECT place, {_RECORD} FROM results WHERE place > ? ORDER BY place LIMIT ?"
         for row in db.execute(query, [place, limits.REQUEST_RECORDS]):
             if (size := size + len(row[1])) > limits.REQUEST_BYTES:
                 break

@@ -10,11 +10,10 @@ from msgspec.structs import replace
 
 from models.interface import Method
 from models.text.markup.plain import plain_text
-from producers.errors import FatalError
 from producers.events import Article, Record
 from worker.engine.edits import next_version
+from worker.folder.backup import begin_copy
 from worker.folder.data_folder import explained
-from worker.folder.database import FILE_NAME, is_set_up
 from worker.results import to_json
 from worker.state.store import Store
 from worker.state.values import StoredArticle, StoredComment, Thread
@@ -27,12 +26,7 @@ _Lines = Iterator[tuple[str, Record]]  # each record with the name of its file
 
 def export_folder(data: Path, output: Path, method: Method, *, labelled: bool) -> Counter[str]:
     """Write the folder as it is at one moment, even while a server runs. Counts the lines."""
-    with explained(data):
-        if not is_set_up(file := data / FILE_NAME):
-            raise FatalError(f"{data} is not a data folder. Check --data.")
-    output.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if any(output.iterdir()):
-        raise FatalError(f"{output} is not empty. Choose another folder to export to.")
+    file = begin_copy(data, output)
     counts = Counter(dict.fromkeys(_LABELLED_FILES if labelled else _FILES, 0))
     with ExitStack() as stack:
         files = {n: stack.enter_context((output / f"{n}.jsonl").open("wb")) for n in counts}

@@ -1,9 +1,8 @@
 """The loop that stores what the server's threads post, many requests to a transaction."""
 
 import logging
-import sqlite3
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,7 +11,6 @@ from queue import Empty, SimpleQueue
 
 from models.methods import warm_up
 from producers import limits
-from producers.errors import FatalError
 from producers.outcomes import DeadLetter, Posted, Skipped
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
 from worker.engine.scheduler import Receipt
@@ -20,7 +18,7 @@ from worker.engine.tally import Tally, report_models
 from worker.folder.data_folder import DataFolder, WriteError, Written, explained
 from worker.folder.database import read_changes
 from worker.monitoring import metrics
-from worker.results import Answer, Result
+from worker.results import Answer
 
 log = logging.getLogger(__name__)
 
@@ -43,12 +41,10 @@ class FolderWriter:
     is_immediate = True
     behind = False  # No input waits outside the folder.
 
-    def __init__(self, folder: DataFolder, show: Callable[[Iterable[Result]], None]) -> None:
-        """`show` is given every result before its write is acknowledged."""
+    def __init__(self, folder: DataFolder) -> None:
         self.caught_up = False
         self.connected = True  # the last transaction succeeded
         self._folder = folder
-        self._show = show
         self._waiting: SimpleQueue[_Request] = SimpleQueue()
         self._held: list[_Request] = []  # These are not yet answered, and the oldest is first.
 
@@ -63,7 +59,6 @@ class FolderWriter:
     def run(self) -> None:
         """Answer the server's writes until the process ends."""
         warm_up(self._folder.models.method)
-        self._publish(self._folder.database.published())
         self.caught_up = True
         log.info("Ready")
         while True:
@@ -97,8 +92,6 @@ class FolderWriter:
         changes = [o for o in written.outputs if isinstance(o, ArticleOutput | CommentOutput)]
         if changes or was_busy:  # Unfinished work writes, even if it publishes nothing.
             self.connected = True
-        if changes:
-            self._publish(change.result for change in changes)
         if any(change.record is None for change in changes):
             self._folder.scrub()
         _report(written)
@@ -127,15 +120,6 @@ class FolderWriter:
                 else "Nothing was stored."
             )
             request.answers.set_exception(WriteError(f"{error} {fate}"))
-
-    def _publish(self, results: Iterable[Result]) -> None:
-        try:
-            self._show(results)
-        except sqlite3.Error as error:
-            raise FatalError(
-                f"Cannot keep the page's index: {error}. Nothing is lost. Make room in the "
-                "temporary folder, or name another in TMPDIR, and start again."
-            ) from error
 
     def _maintain(self) -> None:
         self._folder.scrub()

@@ -63,13 +63,10 @@ def earlier_pages(folder: Path) -> list[Path]:
 
 
 def _write_pages(archive: Archive, folder: Path) -> None:
-    with archive.reading() as db:
-        article_ids = [discussion.id for discussion in discussions(db)]
     themes = ThemeCache(archive)
-    for article_id in article_ids:
-        themes.refresh(article_id)
     with archive.reading() as db:
         for discussion in discussions(db):
+            discussion.found = themes.refresh(discussion.id)
             html = _PAGES.article(discussion, embedded=_every_list(db, discussion))
             (folder / article_file(discussion.id)).write_text(html, "utf-8")
         for page in map(IndexPage, range(1, count_pages(db) + 1)):

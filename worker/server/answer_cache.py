@@ -6,27 +6,25 @@ from collections.abc import Callable
 
 from cachetools import LRUCache
 
-from worker.archive.archive import Archive
+from worker.archive.archive import ArchiveReader
 
 _CACHE_BYTES = 16 * 2**20
 _ENTRY_BYTES = 500  # beside the body
 
 
 class AnswerCache:
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: ArchiveReader) -> None:
         self._archive = archive
         self._lock = threading.Lock()
         # Each answer is kept with the revision of its article.
         self._answers = LRUCache[bytes, tuple[int, bytes]](_CACHE_BYTES, lambda a: _size(a[1]))
 
     def get(self, article_id: str, request: str, make: Callable[[], bytes]) -> bytes:
-        """Return the cached answer, or make it. The caller must not hold the archive.
+        """Return the cached answer, or make it.
 
         The revision is read before the answer is made, so no answer outlasts a deletion.
         """
-        with self._archive.reading() as db:
-            row = db.execute("SELECT revision FROM articles WHERE id = ?", [article_id]).fetchone()
-        if not row:
+        if not (row := self._archive.row("SELECT revision FROM articles WHERE id = ?", article_id)):
             return make()
         key = hashlib.sha256(repr((article_id, request)).encode()).digest()  # either may be long
         with self._lock:

@@ -2,26 +2,32 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal
 
 import msgspec
-from werkzeug.exceptions import BadRequest, NotFound
+from werkzeug.exceptions import BadRequest, NotFound, TooManyRequests
 from werkzeug.wrappers import Request, Response
 
-from worker.archive.archive import Archive
-from worker.archive.brief import DEFAULT_ARTICLES, MOST_ARTICLES, Span, make_brief
+from worker.archive.archive import ArchiveReader
+from worker.archive.brief import DEFAULT_ARTICLES, MOST_ARTICLES, make_brief
 from worker.archive.brief_markdown import markdown
 from worker.archive.discussion import SORTS, Discussion, discussions, find, totals
 from worker.archive.listing import CommentFilter, Listing
 from worker.archive.review import most_instructive
 from worker.archive.search import MOST_CHARACTERS
+from worker.archive.span import Span
 from worker.archive.theme_cache import ThemeCache
-from worker.results import AlignmentRecord, Sentence, Topic, to_json
+from worker.archive.themes import ThemesAndQuestions
+from worker.results import Sentence, Topic, to_json
 from worker.server.answer_cache import AnswerCache
 
 DEFAULT_LIMIT, MOST_LIMIT = 20, 100
 REVIEW_CANDIDATES = 2000  # bounds the time that choosing takes, however long the discussion
+SLOW_AT_ONCE = 16  # The server has more threads than this, so that quick reads always find one.
+_QUICK_SEARCH = 5000  # comments, which take a few milliseconds to search
 SCOPES = "passage", "story", "none"
 _CHOICES = {"scope": SCOPES, "placed_by": ("editor", "examples")}
 _FILTERS = *_CHOICES, "topic", "sentence", "unmatched", "term", "q", "theme", "question", "comment"
@@ -37,8 +43,9 @@ def json_response(body: object, status: int = 200) -> Response:
 
 
 class Api:
-    def __init__(self, archive: Archive, themes: ThemeCache) -> None:
+    def __init__(self, archive: ArchiveReader, themes: ThemeCache) -> None:
         self._archive, self._themes, self._answers = archive, themes, AnswerCache(archive)
+        self._slow_places, self._searching = threading.Semaphore(SLOW_AT_ONCE), threading.Lock()
 
     def articles(self, request: Request) -> Response:
         search, sort = search_and_sort(request.args)
@@ -47,26 +54,33 @@ class Api:
             return json_response({"total": totals(db, search)[0], "articles": listed})
 
     def topics(self, request: Request) -> Response:
-        return self._about_article(request, _topics)
+        return self._cached(request, _topics)
 
     def comments(self, request: Request) -> Response:
-        return self._about_article(request, _comments)
+        query, id = request.args, request.args.get("article_id", "")
+        if query.keys() & {"theme", "question"}:  # These also change as time passes.
+            with self._slow():
+                found = self._themes.refresh(id)
+            with self._archive.reading() as db:
+                return json_response(_comments(db, query, found))
+        is_long = "SELECT 1 FROM articles WHERE id = ? AND comments > ?"
+        if "q" in query and self._archive.row(is_long, id, _QUICK_SEARCH):
+            with self._slow(), self._searching:  # in turn, so that they take one core at most
+                return self._cached(request, _comments)
+        return self._cached(request, _comments)
 
     def comment(self, request: Request) -> Response:
         if "id" not in request.args:
             raise BadRequest("`id` is missing")
-        with self._archive.reading() as db:
-            query = "SELECT record FROM comments WHERE id = ?"
-            if not (row := db.execute(query, [request.args["id"]]).fetchone()):
-                raise NotFound("no comment has that `id`")
-        return json_response(msgspec.msgpack.decode(row[0], type=AlignmentRecord))
+        if row := self._archive.row("SELECT record FROM comments WHERE id = ?", request.args["id"]):
+            return json_response(row[0])
+        raise NotFound("no comment has that `id`")
 
     def review(self, request: Request) -> Response:
-        """The archive is free while the comments are chosen, so the chosen ones are read again."""
+        """Results may change while the comments are chosen, so the chosen ones are read again."""
         offset, limit = _window(request.args)
         with self._archive.reading() as db:
-            records = _discussion(db, request.args).corrected_and_latest(REVIEW_CANDIDATES)
-        candidates = [msgspec.msgpack.decode(record, type=AlignmentRecord) for record in records]
+            candidates = _discussion(db, request.args).corrected_and_latest(REVIEW_CANDIDATES)
         chosen = most_instructive(candidates, min(offset + limit, len(candidates)))[offset:]
         with self._archive.reading() as db:
             discussion = _discussion(db, request.args)
@@ -90,11 +104,23 @@ class Api:
             span = Span.parse(query.get("since"), query.get("until"), days)
         except ValueError as error:
             raise BadRequest(str(error)) from error
-        if not (brief := make_brief(self._archive, query.get("article_id"), span, limit)):
+        with self._slow():
+            brief = make_brief(self._archive, query.get("article_id"), span, limit, self._themes)
+        if not brief:
             raise NotFound("no article has that `article_id`")
         return json_response({"text": markdown(brief)} if form == "markdown" else brief)
 
-    def _about_article(
+    @contextmanager
+    def _slow(self) -> Iterator[None]:
+        if not self._slow_places.acquire(blocking=False):
+            detail = f"{SLOW_AT_ONCE} briefs, themes or long searches are under way already"
+            raise TooManyRequests(detail, retry_after=1)
+        try:
+            yield
+        finally:
+            self._slow_places.release()
+
+    def _cached(
         self, request: Request, answer: Callable[[sqlite3.Connection, Query], Json]
     ) -> Response:
         def make() -> bytes:
@@ -102,9 +128,6 @@ class Api:
                 return to_json(answer(db, request.args))
 
         article_id = request.args.get("article_id", "")
-        if request.args.keys() & {"theme", "question"}:  # these also change as time passes
-            self._themes.refresh(article_id)
-            return json_response(make())
         return json_response(
             self._answers.get(article_id, f"{request.path}?{request.query_string!r}", make)
         )
@@ -133,9 +156,12 @@ def _topics(db: sqlite3.Connection, query: Query) -> Json:
     }
 
 
-def _comments(db: sqlite3.Connection, query: Query) -> Json:
+def _comments(
+    db: sqlite3.Connection, query: Query, found: ThemesAndQuestions | None = None
+) -> Json:
     comment_filter, (offset, limit) = _comment_filter(query), _window(query)
     discussion = _discussion(db, query)
+    discussion.found = found
     listing = Listing(db, discussion, comment_filter)
     if "cursor" in query:
         offset += _position(listing, query, "cursor")

@@ -8,7 +8,7 @@ from werkzeug.wrappers import Request, Response
 
 from producers.errors import FatalError
 from producers.parsing.mapping import InputFormat
-from worker.archive.archive import Archive
+from worker.archive.archive import ArchiveReader
 from worker.archive.theme_cache import ThemeCache
 from worker.server.access import Endpoint
 from worker.server.api import Api, json_response
@@ -21,7 +21,7 @@ from worker.server.writes import Backend, Writes
 class Application:
     def __init__(
         self,
-        archive: Archive,
+        archive: ArchiveReader,
         feed: Feed,
         backend: Backend,
         input_format: InputFormat,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from werkzeug.exceptions import BadRequest, NotFound
 from werkzeug.wrappers import Request, Response
 
-from worker.archive.archive import Archive
+from worker.archive.archive import ArchiveReader
 from worker.archive.discussion import Discussion, excerpt, find
 from worker.archive.search import address_key
 from worker.page.embed.bundle import script
@@ -24,7 +24,7 @@ _ANSWER_CACHING = "public, max-age=0, s-maxage=2, must-revalidate"
 
 
 class Embed:
-    def __init__(self, archive: Archive, origins: Sequence[str], *, private: bool) -> None:
+    def __init__(self, archive: ArchiveReader, origins: Sequence[str], *, private: bool) -> None:
         """If `private`, comments are sent without what they quote from their article."""
         self._archive = archive
         self._origins = origins
@@ -66,10 +66,9 @@ class Embed:
             raise BadRequest("give one of `id` and `url`")
         if "id" in query:
             return query["id"]
-        busiest = "SELECT id FROM articles WHERE url = ? ORDER BY comments DESC, id"
-        with self._archive.reading() as db:
-            if row := db.execute(busiest, [address_key(query["url"])]).fetchone():
-                return str(row[0])
+        busiest = "SELECT id FROM articles WHERE url = ? ORDER BY comments DESC, id LIMIT 1"
+        if row := self._archive.row(busiest, address_key(query["url"])):
+            return str(row[0])
         raise NotFound("no article has that address")
 
     def _counts(self, article_id: str) -> bytes:

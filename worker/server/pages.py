@@ -2,6 +2,7 @@
 
 import math
 import secrets
+import threading
 import time
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
@@ -12,9 +13,9 @@ from werkzeug.exceptions import NotFound
 from werkzeug.utils import send_file
 from werkzeug.wrappers import Request, Response
 
-from worker.archive.archive import Archive
+from worker.archive.archive import ArchiveReader
 from worker.archive.discussion import find
-from worker.archive.theme_cache import ThemeCache, found_at
+from worker.archive.theme_cache import ThemeCache
 from worker.page.render import ASSETS, IndexPage, Liveness, Pages, count_pages
 from worker.server.api import search_and_sort, whole_number
 
@@ -45,11 +46,14 @@ def asset(request: Request) -> Response:
 class LivePages:
     hold_seconds = 1.0  # however many poll a busy page, it is rendered only once in this time
 
-    def __init__(self, archive: Archive, feed: Feed, themes: ThemeCache, *, editable: bool) -> None:
+    def __init__(
+        self, archive: ArchiveReader, feed: Feed, themes: ThemeCache, *, editable: bool
+    ) -> None:
         self._archive, self._feed, self._themes = archive, feed, themes
         self._pages = Pages(_article_url, _index_url, live=True, editable=editable)
-        self._run = secrets.token_hex(8)  # revisions start again with each process
-        # By article id or page of the index. The archive's lock guards this too.
+        self._run = secrets.token_hex(8)  # Another process may give a revision another meaning.
+        self._lock = threading.Lock()
+        # By article id or page of the index.
         self._rendered = LRUCache[IndexPage | str, _Rendered](
             _CACHE_BYTES, lambda page: len(page.html)
         )
@@ -60,18 +64,19 @@ class LivePages:
             if not 1 <= page.number <= count_pages(db, page.search):
                 raise NotFound
             liveness = self._liveness()
-            version = f"{self._archive.revision}-{liveness}"
+            (revision,) = db.execute("SELECT number FROM revision").fetchone()
+            version = f"{revision}-{liveness}"
             return self._html(request, page, version, lambda: self._pages.index(db, page, liveness))
 
     def article(self, request: Request) -> Response:
         id = request.args.get("id", "")
         most = math.inf if "X-Poll" in request.headers else _QUICK_COMMENTS
-        self._themes.refresh(id, most, patience=0.2)
+        self._themes.refresh(id, most=most, patience=0.2)
         with self._archive.reading() as db:
             if not (found := find(db, id)):
                 raise NotFound
             liveness = self._liveness()
-            version = f"{found.revision}-{liveness}-{found_at(db, id)}"
+            version = f"{found.revision}-{liveness}-{self._themes.attach(found)}"
             return self._html(request, id, version, lambda: self._pages.article(found, liveness))
 
     def notice(self, key: str) -> Response:
@@ -85,11 +90,16 @@ class LivePages:
     def _html(
         self, request: Request, key: IndexPage | str, version: str, render: Callable[[], str]
     ) -> Response:
-        page = self._rendered.get(key)
-        if not page or (page.version != version and time.monotonic() >= page.held_until):
+        with self._lock:
+            page = self._rendered.get(key)
+            is_due = not page or (page.version != version and time.monotonic() >= page.held_until)
+            if page and is_due:  # Others get this one meanwhile, and do not render it too.
+                self._rendered[key] = page._replace(held_until=time.monotonic() + self.hold_seconds)
+        if is_due or not page:
             page = _Rendered(render().encode(), version, time.monotonic() + self.hold_seconds)
             if len(page.html) <= _CACHE_BYTES:
-                self._rendered[key] = page
+                with self._lock:
+                    self._rendered[key] = page
         response = Response(page.html, mimetype="text/html")
         response.set_etag(f"{self._run}-{page.version}")
         return response.make_conditional(request)

@@ -15,8 +15,10 @@ PAGE_BYTES = 4096
 
 _WAL_HEADER_BYTES = 32
 _FRAME_HEADER_BYTES = 24
-_TABLE_LEAF = 13  # a page of another kind could start with this byte only in a file over 890 GB
-_LEAF_HEADER = struct.Struct(">B2xHHx")  # kind, number of cells, start of their content
+_FRAMES_AT_ONCE = 256
+# The size of a page's header, by its first byte: an index's inner page, its leaf, a table's leaf.
+_HEADER_BYTES = {2: 12, 10: 8, 13: 8}
+_HEADER = struct.Struct(">B2xHH")  # kind, number of cells, start of their content
 
 
 def all_pages(database: Path) -> range:
@@ -26,12 +28,11 @@ def all_pages(database: Path) -> range:
 def logged_pages(database: Path) -> set[int]:
     """The numbers of the pages in the write-ahead log."""
     log = database.with_name(f"{database.name}-wal")
-    starts = range(_WAL_HEADER_BYTES, log.stat().st_size, _FRAME_HEADER_BYTES + PAGE_BYTES)
-    pages = set()
-    with log.open("rb", buffering=0) as file:
-        for start in starts:
-            file.seek(start)
-            pages.add(int.from_bytes(file.read(4)))
+    frame, pages = _FRAME_HEADER_BYTES + PAGE_BYTES, set[int]()
+    with log.open("rb") as file:
+        file.seek(_WAL_HEADER_BYTES)
+        while frames := file.read(frame * _FRAMES_AT_ONCE):
+            pages.update(int.from_bytes(frames[i : i + 4]) for i in range(0, len(frames), frame))
     return pages
 
 
@@ -46,11 +47,15 @@ def open_database(database: Path) -> BinaryIO:
 
 def zero_unallocated(file: BinaryIO, pages: Iterable[int]) -> None:
     """No other process may write to the file meanwhile."""
-    for number in filter(all_pages(Path(file.name)).__contains__, pages):
+    every = all_pages(Path(file.name))
+    for number in filter(every.__contains__, pages):
         file.seek(start := (number - 1) * PAGE_BYTES)
         page = file.read(PAGE_BYTES)
-        kind, cells, content = _LEAF_HEADER.unpack_from(page)
-        first = _LEAF_HEADER.size + 2 * cells
-        if kind == _TABLE_LEAF and (gap := page[first:content]) != bytes(len(gap)):
+        kind, cells, content = _HEADER.unpack_from(page)
+        # A page that is not in a tree starts with the highest byte of a page's number.
+        if kind not in _HEADER_BYTES or kind <= len(every) >> 24:
+            continue
+        first = _HEADER_BYTES[kind] + 2 * cells
+        if (gap := page[first:content]) != bytes(len(gap)):
             file.seek(start + first)
             file.write(bytes(len(gap)))

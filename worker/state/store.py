@@ -220,10 +220,13 @@ class Store:
         self._db.rollback()
         self._changes, self._unwritten, self._absent = {}, {}, set()
 
-    def scrub(self) -> None:
-        """Leave nothing in the files of what has been deleted or replaced. Commit first."""
+    def scrub(self, also: Iterable[int] = ()) -> None:
+        """Leave nothing in the files of what has been deleted or replaced. Commit first.
+
+        It looks at the pages that were written since the last call, and `also` at those given.
+        """
         try:
-            if not self._path or not (pages := scrub.logged_pages(self._path)):
+            if not self._path or not (pages := scrub.logged_pages(self._path).union(also)):
                 return
             # While another process reads, the log stays, and the next scrub has its pages again.
             self._db.execute("PRAGMA busy_timeout = 0")

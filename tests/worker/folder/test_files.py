@@ -108,7 +108,7 @@ def test_a_newer_or_damaged_folder_is_left_alone(data, tmp_path):
     file, empty = data / "newsalign.sqlite", write_lines(tmp_path / "empty", [])
     sound = file.read_bytes()
     with closing(sqlite3.connect(file)) as db, db:
-        db.execute("UPDATE folder SET format = 2")
+        db.execute("UPDATE folder SET format = format + 1")
     for content, remedy in [
         (file.read_bytes(), "Upgrade newsalign"),
         (sound.replace(b"Cruel", b"Kind!"), "Restore it from a backup"),

@@ -2,8 +2,6 @@
 
 import random
 import resource
-import sqlite3
-from contextlib import closing
 
 from tests.commands import newsalign, write_lines
 from tests.worker.folder.crash import post_through_a_kill
@@ -58,9 +56,8 @@ def test_a_server_and_its_folder(tmp_path):
         assert b"xanthippe" not in on_disk(data)
         assert server.ask("/api/comment?id=gone")[0] == 404
 
-        (backup := tmp_path / "backup").mkdir()
-        with closing(sqlite3.connect(data / "newsalign.sqlite")) as db:
-            db.execute("VACUUM INTO ?", [str(backup / "newsalign.sqlite")])
+        backup = tmp_path / "backup"
+        assert newsalign("backup", backup, "--data", data).exit_code == 0
 
         # No file may grow past this, as on a full disk.
         limit = resource.RLIMIT_FSIZE
@@ -77,6 +74,16 @@ def test_a_server_and_its_folder(tmp_path):
 
         server.process.terminate()
         assert server.process.wait(30) == 0
+
+    with Served(log, "--data", data) as server:  # It takes longer than this to reach the folder.
+        resource.prlimit(server.process.pid, limit, (log.stat().st_size + 3000, usual[1]))
+        server.wait_until_ready()
+        assert "The disk is full" in log.read_text()
+        assert server.ask("/api/comments?article_id=a&q=late")[1]["total"] == 100
+        assert server.changes(after_backup)[0] == []
+        assert server.ask("/api/comments", burst[0] | {"id": "more"})[0] == 503
+        resource.prlimit(server.process.pid, limit, usual)
+        assert len(server.post("comments", says("more"))) == len(server.changes(after_backup)[0])
 
     with Served(log, "--data", backup) as server:
         server.wait_until_ready()

@@ -43,7 +43,7 @@ def running(tmp_path, monkeypatch):
             suppress(KeyboardInterrupt),
             closing(DataFolder(tmp_path / "a", models)) as state.folder,
         ):
-            state.writer = FolderWriter(state.folder, list)
+            state.writer = FolderWriter(state.folder)
             state.writer.run()
 
     monkeypatch.setattr(Processor, "_walk", slowly)

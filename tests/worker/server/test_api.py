@@ -7,11 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.worker.archive.discussions import CHATTER
 from tests.worker.archive.results import COMMENTS, RAISING, STORY, article, comment, removal
 from tests.worker.server.filled_site import FilledSite
 from worker.archive import theme_cache
 from worker.archive.archive import Archive
+from worker.archive.search import containing
 from worker.server import api
+
+ASKED = "Where will the library books go?"
 
 
 @pytest.fixture(params=["article first", "article last"])
@@ -74,6 +78,82 @@ def test_cursors_give_each_comment_once_as_others_come_and_go(drawn, data):
             seen, cursor = seen + [each["comment_id"] for each in page["comments"]], page["next"]
             site.put(*map(removal, seen[-1:]), comment(f"new{len(seen)}", "Hi", {10: 1}, hour=9))
     assert seen == expected
+
+
+@pytest.mark.parametrize("kind", ["theme", "question"])
+def test_cursors_give_each_comment_of_a_theme_or_question_once(site, kind):
+    def says(id, hour):
+        text = (
+            f"The football stadium went to {id} and the developers." if kind == "theme" else ASKED
+        )
+        return comment(id, text, {12: 0.9}, hour=hour)
+
+    site.put(*(comment(f"other{n}", text) for n, text in enumerate(CHATTER)))
+    site.put(*RAISING, *(says(f"old{n}", n) for n in range(3)))
+    query = {kind: "football stadium" if kind == "theme" else "q1"}
+    expected, seen, cursor = site.ids(**query), [], ""
+    while cursor is not None:
+        page = site.api("comments", **query, limit=2, cursor=cursor)
+        seen, cursor = seen + [each["comment_id"] for each in page["comments"]], page["next"]
+        site.put(removal(seen[-1]), says(f"new{len(seen)}", 20))
+    assert (seen, len(seen) > 4) == (expected, True)
+
+
+def test_a_question_outlives_its_askers(site):
+    site.put(*RAISING)
+    assert site.ids(question="q1") == ["q1", "q2"]
+    site.put(removal("q1"), comment("q3", ASKED, {12: 0.9}))
+    assert site.ids(question="q1") == ["q2", "q3"]
+    site.put(removal("q2"))
+    assert site.ids(question="q1") == ["q3"]
+
+
+@pytest.mark.parametrize(
+    ("written", "typed"),
+    [
+        ("It isn’t “fair”", 'isn\'t "fair"'),
+        ("isn't", "ISN’T"),
+        ("a 2–3 split—no", "2-3 split-no"),
+        ("Łódź, Đà Nẵng, İzmir", "lodz da nang izmir"),
+        ("ΟΔΌΣ", "οδος"),
+        ("بِالإِسْكَان مسؤول إلى", "الاسكان مسوول الي"),
+        ("图书馆要关门了，真的？", "关门 馆 真的?"),
+        ("도서관이 ห้องสมุด", "도서관 สมุด"),
+    ],
+)
+def test_search_treats_spellings_alike(site, written, typed):
+    site.put(comment("written", written), comment("typed", typed))
+    assert site.ids(q=typed) == ["typed", "written"]
+
+
+def test_a_search_looks_for_each_word_once():
+    assert containing("e " * 90 + "fare ar bus")[1] == ["fare", "bus"]
+
+
+def test_briefs_and_lists_share_a_bounded_reading(site, monkeypatch):
+    read, find = [], theme_cache.find_themes_and_questions
+
+    def counted(article, comments):
+        read.append([each.comment_id for each in comments])
+        return find(article, comments)
+
+    monkeypatch.setattr(theme_cache, "find_themes_and_questions", counted)
+    monkeypatch.setattr(theme_cache, "MOST_COMMENTS", 2)
+    site.ids(theme="pools")
+    for span in ({}, {"since": "2025-01-01"}, {"until": "2025-03-05"}):
+        assert site.api("brief", **span)["articles"][0]["comments"] == 7
+    site.put(removal("spam"))
+    site.api("brief")
+    assert read == [["spam", "pools"], ["pools", "pool"]]
+
+
+def test_slow_reads_leave_room_for_quick_ones(monkeypatch):
+    monkeypatch.setattr(api, "SLOW_AT_ONCE", 0)
+    monkeypatch.setattr(api, "_QUICK_SEARCH", 2)
+    with closing(Archive()) as archive:
+        (site := FilledSite(archive)).put(article(), article("b"), *COMMENTS)
+        paths = "brief", "comments?article_id=a&q=e", "comments?article_id=b&q=e", "articles"
+        assert [site.client.get(f"/api/{p}").status_code for p in paths] == [429, 429, 200, 200]
 
 
 def test_a_theme_keeps_no_deleted_words(site, monkeypatch):

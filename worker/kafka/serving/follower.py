@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from typing import Protocol
 
@@ -17,7 +17,7 @@ from worker.kafka.client.stalls import StallDetector
 from worker.kafka.client.topics import TopicNames, describe, end_offsets, partitions_of, topic_id
 from worker.kafka.serving.changes import read_result
 from worker.kafka.serving.lag_monitor import LagMonitor
-from worker.results import Result
+from worker.results import AlignmentRecord, Result
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ _Partitions = dict[TopicPartition, str | None]  # The values are topic ids.
 
 
 class ResultSink(Protocol):
-    def apply(self, results: Iterable[Result]) -> None: ...
+    def apply(self, results: Iterable[Result], received: Mapping[str, float]) -> None: ...
 
     def clear(self) -> None: ...
 
@@ -100,7 +100,7 @@ class Follower:
         deadline = time.monotonic() + _CHECK_SECONDS
         while time.monotonic() < deadline:
             if polled := consumer.poll(200):
-                self._archive.apply(self._results(r for batch in polled.values() for r in batch))
+                self._apply(record for batch in polled.values() for record in batch)
             # Compaction and transaction markers leave gaps, so only positions can tell.
             if not self.caught_up and all(
                 (consumer.position(partition, timeout_ms=0) or 0) >= end
@@ -125,11 +125,15 @@ class Follower:
         partitions = partitions_of(found) if len(found) == len(wanted) else []
         return {partition: topic_id(found[partition.topic]) for partition in partitions}
 
-    def _results(self, records: Iterable[ConsumerRecord]) -> Iterator[Result]:
+    def _apply(self, records: Iterable[ConsumerRecord]) -> None:
+        results, received = [], dict[str, float]()
         for record in records:
             try:
                 if record.value is not None or record.key is not None:
-                    yield read_result(record, self._names, None)
+                    results.append(result := read_result(record, self._names, None))
+                    if isinstance(result, AlignmentRecord):
+                        received.setdefault(result.comment_id, record.timestamp / 1000)
             except RejectedError as error:
                 origin = record.topic, record.partition, record.offset
                 log.warning("Skipped %s, partition %d, offset %d: %s", *origin, error.detail)
+        self._archive.apply(results, received)
