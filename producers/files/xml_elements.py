@@ -26,6 +26,7 @@ _ENCODING = re.compile(r"""\s*<\?xml\b[^>]*encoding=["']([\w.-]+)""")
 _AMPERSAND, _LESS = "\ufdd0", "\ufdd1"
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff\ufdd0\ufdd1]")
 _UNDECODED = re.compile("[\ud800-\udfff]")
+_TAG = re.compile(r"</?[\w:]+>")
 _STRAY_LESS = re.compile(r"<(?![A-Za-z_/!?])")
 _REFERENCE = re.compile(rf"{_AMPERSAND}(#?\w{{1,32}};)")
 
@@ -135,8 +136,9 @@ class _Reader:
         self._paths = [""]
         self._open: Element | None = None
         self._text: list[str] = []
+        self._unparsed: list[str] = []
         self._size = 0
-        self._in_cdata = False
+        self._in_cdata = self._in_comment = False
         self._ended: list[Element] = []
         self._fault = ""
         self._has_progressed = False
@@ -157,12 +159,19 @@ class _Reader:
     def feed(self, text: str) -> bool:
         """Return whether a record or one of its fields began in the text."""
         self._has_progressed = False
+        self._unparsed.append(text)
+        # Expat reads an open comment from its start at each call, so wait for what may end it.
+        if self._in_comment and text.startswith("<") and "--" not in text and "?>" not in text:
+            return False
+        before, unparsed, self._unparsed = self._parser.CurrentByteIndex, self._unparsed, []
         try:
-            self._parser.Parse(text)
+            self._parser.Parse("".join(unparsed))
         except expat.ExpatError as error:
             self.fail(expat.ErrorString(error.code))
         except RecursionError as error:
             self.fail(str(error))
+        # Only a comment or a processing instruction can take in a whole tag without moving on.
+        self._in_comment = bool(_TAG.match(text)) and self._parser.CurrentByteIndex == before
         return self._has_progressed
 
     def fail(self, cause: str) -> None:
@@ -180,7 +189,8 @@ class _Reader:
             self._end("")
         self._parser = parser = expat.ParserCreate()
         parser.Parse("".join(f"<{name}>" for name in names))
-        self._first_line, self._in_cdata = line, False
+        self._first_line, self._in_cdata, self._in_comment = line, False, False
+        self._unparsed = []
         for name in names[len(self._paths) - 1 :]:
             self._start(name, {})
             if self._open:

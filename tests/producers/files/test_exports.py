@@ -1,6 +1,7 @@
 """Exports with faults, and comments that lack their article's exact address."""
 
 import json
+from xml.parsers import expat
 
 import pytest
 
@@ -110,6 +111,25 @@ def test_an_open_section_is_followed_no_further_than_a_record_may_reach(read, mo
     whole = export(item(1, texts=["<!--", *["Hi"] * 20, "-->"]))
     changes, (message,) = read(whole)
     assert (len(joins(changes)), "is not closed" in message) == (21, True)
+
+
+def test_an_open_comment_is_not_parsed_again_for_each_record(read, monkeypatch):
+    class Counting:
+        def __init__(self):
+            vars(self)["parser"] = create()
+
+        def __getattr__(self, name):
+            asked.append(name)
+            return getattr(self.parser, name)
+
+        def __setattr__(self, name, value):
+            setattr(self.parser, name, value)
+
+    asked, create = [], expat.ParserCreate
+    monkeypatch.setattr(expat, "ParserCreate", Counting)
+    changes, rejected = read(export(item(1, texts=[]), f"<!-- {item(2) * 100} -->", item(3)))
+    assert ([change.id for change in changes], rejected) == (["1", "3", "30"], [])
+    assert asked.count("Parse") < 50
 
 
 FORGED = "</wp:comment_content></wp:comment><wp:comment><wp:comment_id>9</wp:comment_id>"
