@@ -47,7 +47,6 @@ REPLY_VAGUENESS = 0.4
 EVERYDAY = 1.0  # A word's specificity is below this if it is commoner than one in 100,000.
 
 _NO_QUOTES = np.empty(0, np.int32)
-_NO_EXTRA_INPUTS = np.empty((0, 0)), np.empty(0)
 _COSINE = Signals._fields.index("cosine")
 
 
@@ -147,7 +146,7 @@ class DefaultModel:
         return self._tokenizer.rows(own_words(comment))
 
     def _match(self, comment: str) -> tuple[Ranking, Description]:
-        ranking, inputs = self._match_by_words(comment)
+        ranking, inputs = self._match_by_text(comment)
         if not self._examples:
             return ranking, Description(*inputs)
         vectors, evidence = self._examples
@@ -157,24 +156,20 @@ class DefaultModel:
         right = 0.0 if evidence.rules_out_pin(cosines) else right
         return (confidence, right, topics, sentences), taught
 
-    def _match_by_words(self, comment: str) -> tuple[Ranking, tuple[Floats, Floats, Ints]]:
+    def _match_by_text(self, comment: str) -> tuple[Ranking, tuple[Floats, Floats, Ints]]:
         is_marked = comment.startswith(">") or "\n>" in comment
         own = own_words(comment) if is_marked else comment
-        letters, more = letters_of(own, self._tokenizer.language.code), self._extra_inputs(comment)
+        letters = letters_of(own, self._tokenizer.language.code)
         marks = "://" in own or "www." in own, "?" in own or "？" in own
         if not is_marked:
             rows = self._tokenizer.rows(comment)
             named, description, has_quote = match_comment(
-                self._handle, rows, letters, marks, _NO_QUOTES, more
+                self._handle, rows, letters, marks, _NO_QUOTES
             )
             if not has_quote:
                 return named, description
         quoted, rows = split_quotes(comment, self._tokenizer, self._arrays.lexicon)
-        return match_comment(self._handle, rows, letters, marks, quoted, more)[:2]
-
-    def _extra_inputs(self, comment: str) -> tuple[Floats, Floats]:
-        """The features and signals that a method adds to the default's."""
-        return _NO_EXTRA_INPUTS
+        return match_comment(self._handle, rows, letters, marks, quoted)[:2]
 
     def _says_little(self, reply: str, description: Description) -> bool:
         _, signals, quoted = description

@@ -7,12 +7,14 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, count_bytes
+from models.arrays import Floats, Ints, count_bytes
 from models.interface import ArticleText, Fitted, Options, Step
 from models.methods.default import Default, DefaultModel
+from models.ranking.article import LEAD_SENTENCES
 from models.ranking.encoder import Encoder
 from models.ranking.examples import ExampleFeatures, ExampleSignals
 from models.ranking.features import STORY_ONLY, Features, Signals
+from models.ranking.matching import Ranking, rank_description
 from models.ranking.ranker import WeightArrays
 from models.ranking.token_votes import SentenceTokens
 from models.ranking.training_data import Recipe
@@ -26,6 +28,11 @@ class EncoderFeatures(NamedTuple):
     encoder_votes: Annotated[Floats, "token votes"]
     encoder_typical: Annotated[Floats, "encoder"]
     encoder_popularity: Annotated[Floats, "encoder", STORY_ONLY]
+    encoder_alone: Annotated[Floats, "encoder against words"]
+    confirmed_words: Annotated[Floats, "encoder against words"]
+    no_word: Annotated[Floats, "encoder against words"]
+    encoder_no_word: Annotated[Floats, "encoder against words"]
+    encoder_position: Annotated[Floats, "encoder against words", STORY_ONLY]
 
 
 class EncoderSignals(NamedTuple):
@@ -34,13 +41,16 @@ class EncoderSignals(NamedTuple):
     encoder_audience: Annotated[float, "encoder"]
     encoder_contrast: Annotated[float, "encoder"]
     best_votes: Annotated[float, "token votes"]
+    encoder_dissent: Annotated[float, "encoder against words"]
+    encoder_beyond_lead: Annotated[float, "encoder against words"]
 
 
-# These bound the time of a fit, and the size of a model. Later sentences get the mean cosine.
+# These bound the time of a fit, and the size of a model.
 MOST_SENTENCES = 512
 MOST_COMMENTS = 256
 SHARPNESS = 15  # turns a comment's cosines into shares of its attention
 PRIOR_COMMENTS = 8
+CONFIRMATION = 8  # Shared words count for half in a sentence whose cosine is 0.09 below the best.
 LEAST_VOTE = 0.01  # so that a sentence with no votes is not ruled out
 _INT8_SCALE = 127
 # These are the languages on the multilingual encoder's model card, with "no" beside its "nb".
@@ -110,33 +120,54 @@ class NeuralModel(DefaultModel):
         self._centres = np.array(
             [_unit(self._vectors.mean(axis=0)), fitted["encoder_audience"]], float
         )
-        self._popularity = fitted["encoder_popularity"]
+        self._popularity = self._padded(fitted["encoder_popularity"].astype(float))
         # A sentence that is like the average comment has a high cosine with any.
-        self._typical = _cosines(self._vectors, self._centres[1])
+        self._typical = self._padded(_cosines(self._vectors, self._centres[1]))
         self._tokens = SentenceTokens(*(fitted[name] for name in SentenceTokens._fields))
         self.nbytes += count_bytes((self._vectors, self._tokens))
 
-    def _extra_inputs(self, comment: str) -> tuple[Floats, Floats]:
+    def _match_by_text(self, comment: str) -> tuple[Ranking, tuple[Floats, Floats, Ints]]:
+        _, (features, signals, quoted) = super()._match_by_text(comment)
+        count = len(Features._fields)
+        more_features, more_signals = self._compare(comment, Features(*features[:count]))
+        features[count:][: len(more_features)] = more_features
+        signals[len(Signals._fields) :][: len(more_signals)] = more_signals
+        described = features, signals, quoted
+        return rank_description(self._handle, *described), described
+
+    def _compare(self, comment: str, words: Features) -> tuple[EncoderFeatures, EncoderSignals]:
         vector, tokens = self._encoder.encode(comment)
-        cosines, votes = _cosines(self._vectors, vector), self._tokens.votes(tokens)
-        edged = np.pad(cosines, 1, mode="edge")
+        cosines = self._padded(_cosines(self._vectors, vector))
+        votes = self._padded(self._tokens.votes(tokens))
+        edged, shortfall = np.pad(cosines, 1, mode="edge"), cosines.max() - cosines
+        article, audience = _cosines(self._centres, vector)
+        signals = EncoderSignals(
+            encoder_article=article,
+            encoder_sentence=cosines.max(),
+            encoder_audience=audience,
+            encoder_contrast=shortfall.mean(),
+            best_votes=np.log(votes.max() * len(votes)),
+            encoder_dissent=shortfall[words.bm25.argmax()],
+            encoder_beyond_lead=shortfall[:LEAD_SENTENCES].min(),
+        )
+        no_word = 1.0 * (words.bm25 == 0)
         features = EncoderFeatures(
             encoder=cosines,
             encoder_neighbours=(edged[:-2] + edged[2:]) / 2,
             encoder_votes=np.log(votes + LEAST_VOTE),
             encoder_typical=self._typical,
             encoder_popularity=self._popularity,
+            encoder_alone=cosines * np.exp(-words.opening.max()),
+            confirmed_words=words.opening * np.exp(-CONFIRMATION * shortfall),
+            no_word=no_word,
+            encoder_no_word=no_word * shortfall,
+            encoder_position=words.depth * signals.encoder_beyond_lead,
         )
-        article, audience = _cosines(self._centres, vector)
-        signals = EncoderSignals(
-            encoder_article=article,
-            encoder_sentence=cosines.max(),
-            encoder_audience=audience,
-            encoder_contrast=cosines.max() - cosines.mean(),
-            best_votes=np.log(votes.max() * len(votes)),
-        )
-        padding = (0, 0), (0, self._size - len(cosines))
-        return np.pad(np.array(features), padding, mode="mean"), np.array(signals)
+        return features, signals
+
+    def _padded(self, values: Floats) -> Floats:
+        """Give the sentences that were not encoded the mean value."""
+        return np.append(values, np.full(self._size - len(values), values.mean()))
 
 
 def _cosines(vectors: Floats, vector: Floats) -> Floats:

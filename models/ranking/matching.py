@@ -30,30 +30,23 @@ def make_handle(article: ArticleArrays, weights: WeightArrays) -> Handle:
 
 @compiled
 def match_comment(
-    handle: Handle,
-    rows: Keys,
-    letters: Letters,
-    marks: tuple[bool, bool],
-    quoted: Ints,
-    more: tuple[Floats, Floats],
+    handle: Handle, rows: Keys, letters: Letters, marks: tuple[bool, bool], quoted: Ints
 ) -> tuple[Ranking, tuple[Floats, Floats, Ints], bool]:
     """Return the ranking, the fields of a `Description`, and whether the rows hold a quote.
 
-    `marks` tells whether it has a link and a question mark. `more` are another method's features
-    and signals, which follow ours. The examples' come last, and are left at 0.
+    `marks` tells whether it has a link and a question mark. The encoder's and the examples' inputs
+    follow those of the words, and are left at 0.
     """
     article, weights = handle[0]
     comment = CommentArrays(rows, letters, marks[0], marks[1], len(quoted) > 0)
     own_features, own_signals = describe(comment, article)
     features = np.zeros((len(weights.passage), len(article.topics)))
-    for number in range(len(own_features) + len(more[0])):
-        extra = number - len(own_features)
-        for sentence, value in enumerate(own_features[number] if extra < 0 else more[0][extra]):
+    for number in range(len(own_features)):
+        for sentence, value in enumerate(own_features[number]):
             features[number, sentence] = value
     signals = np.zeros(len(weights.confidence))
-    for number in range(len(own_signals) + len(more[1])):
-        extra = number - len(own_signals)
-        signals[number] = own_signals[number] if extra < 0 else more[1][extra]
+    for number in range(len(own_signals)):
+        signals[number] = own_signals[number]
     ranking = _rank(Description(features, signals, quoted), article.topics, weights)
     has_quote = len(quoted_spans(rows, article.lexicon, UNMARKED)) > 0
     return ranking, (features, signals, quoted), has_quote
