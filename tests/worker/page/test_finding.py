@@ -1,9 +1,12 @@
 """Searching, paging and addresses, which a report and a server must do alike. In Chromium."""
 
+from unicodedata import category
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.worker.archive.results import COMMENTS, STORY, article, comment, report
+from tests.worker.archive.results import COMMENTS, RAISING, STORY, article, comment, report
+from worker.archive.search import fold
 
 BUSY = [comment(f"c{i}", f"Comment {i}", {11: 0.9 - i / 100}) for i in range(45)]
 
@@ -34,8 +37,9 @@ def test_searching_and_sorting_the_index(page, open_index):
     open_index([article(), *articles], [*COMMENTS, comment("c", "Hi", hour=23, article_id="a7")])
     titles = page.locator(".stories h2")
     expect(titles.first).to_have_text("Café 92")
-    page.get_by_label("Order").select_option("Most comments")
+    page.get_by_label("Order").press("ArrowDown")
     expect(titles.first).to_have_text("Fares rise")
+    expect(page.get_by_label("Order")).to_be_focused()
     search(page, "CAFE")
     expect(page.locator("#totals")).to_have_text("35 articles · 1 comment")
     page.get_by_label("Order").select_option("Title")
@@ -81,6 +85,62 @@ def test_searching_comments_following_replies_and_coming_back(page, open_index):
     shown.to_have_text(["Comment 45"])
 
 
+def test_show_all_and_links_to_what_has_gone(page, open_index):
+    orphan = comment("orphan", "Quite so.", hour=15, parent_id="removed")
+    open_index([article()], [*COMMENTS, STORY, orphan])
+    page.locator(".stories a").click()
+    address = page.url.split("#")[0]
+    for fragment, texts in {
+        "comment=removed": ["That comment has been removed", "Quite so."],
+        "topic=9": ["That topic is no longer"],
+        "theme=ferries": ["That theme no longer"],
+        "question=removed": ["That question no longer"],
+        "sentence=13": ["No comments here."],
+        "sentence=99": ["That sentence is no longer"],
+    }.items():
+        page.goto(f"{address}#{fragment}")
+        expect(page.locator("#comments li")).to_contain_text(texts)
+    page.get_by_role("button", name="Show all").click()
+    expect(page.locator("#comments .words")).to_have_count(9)
+
+
+def test_a_list_highlights_its_reason_even_deep_in_a_long_comment(page, open_index):
+    long = comment("long", f"{'On and on. ' * 90}\n> To the Cafe\u0301 (<b>).\n{'On. ' * 200}")
+    asker = comment("q3", "Why? Shame. And where will the library books go now? Sad.", {12: 0.1})
+    open_index([article()], [*COMMENTS, *RAISING, long, asker])
+    page.locator(".stories a").click()
+    marks = page.locator("#comments mark")
+    page.locator(".themes button", has_text="football stadium").click()
+    expect(marks).to_have_text(["football stadium"] * 5)
+    page.locator(".questions button", has_text="library books").click()
+    expect(page.locator('[data-key="q3"] mark')).to_have_text(
+        "And where will the library books go now?"
+    )
+    search(page, "CAFÉ (<b>")
+    expect(marks).to_have_text(["Cafe\u0301", "(<b>"])
+    expect(marks.first).to_be_in_viewport(ratio=1)
+    page.get_by_role("button", name="Read more").click()
+    expect(page.locator("#comments .words p").first).to_contain_text("On and on.")
+
+
+def test_the_page_folds_every_character_as_the_server_does(page, live):
+    letters = [each for each in map(chr, range(0x10000)) if category(each) not in ("Cn", "Cs")]
+    page.goto(live.url)
+    folded = page.evaluate("text => newsalign.fold(text)", " ".join(letters))
+    assert folded.split(" ") == fold(" ".join(letters)).split(" ")
+
+
+def test_search_ignores_how_punctuation_and_hamza_are_written(page, open_index):
+    text = "L’Évry–Paris, أحمد"
+    open_index([article(title=text), article("b")], [*COMMENTS, comment("c", text)])
+    search(page, "l'evry-paris احمد")
+    expect(page.locator(".stories h2")).to_have_text([text])
+    page.locator(".stories a").click()
+    expect(page.locator("#order")).not_to_be_empty()
+    search(page, "l'evry-paris احمد")
+    expect(page.locator("#comments mark")).to_have_text(["L’Évry–Paris", "أحمد"])
+
+
 def test_live_paging_shows_each_once_and_a_failure_shows_no_count(page, live):
     live.put(article(), *BUSY)
     page.goto(f"{live.url}/article?id=a#sentence=11")
@@ -93,7 +153,8 @@ def test_live_paging_shows_each_once_and_a_failure_shows_no_count(page, live):
 
     page.context.set_offline(True)
     page.locator(".topics button").first.click()
-    expect(page.locator("#comments")).to_have_text("The comments could not be loaded.")
+    expect(page.locator("#failure")).to_contain_text("The comments could not be loaded.")
+    shown.to_have_count(0)
     expect(page.locator("#order")).to_be_empty()
     page.context.set_offline(False)
     expect(page.locator("#order")).to_contain_text("50 comments")

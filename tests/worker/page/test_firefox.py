@@ -46,7 +46,7 @@ def test_the_main_paths(firefox, live, tmp_path):
         firefox.go_back()
         expect(".words", ["Far too dear.", "Fair enough.", "Agreed."])
         find(".themes button").click()
-        expect("#order", ["5 comments · Best match first"])
+        expect("#order", ["5 comments · Undated, in order of id"])
         find("[name=q]").send_keys("watches", Keys.ENTER)
         expect(".words", ["Cheap watches"])
     live.put(comment("new", "More watches", hour=20))

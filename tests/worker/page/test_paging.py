@@ -1,0 +1,71 @@
+"""Paging through each kind of list while comments arrive and leave. In Chromium."""
+
+from itertools import count
+from random import Random
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.worker.archive.discussions import CHATTER, discussion
+from tests.worker.archive.results import article, comment, removal
+from tests.worker.page.test_place import card, press, refresh
+
+WORDS = ["developers", "debts", "bribes", "seats", "lawyers", "floodlights", "sponsors", "turf"]
+QUESTION = "Will the library reopen?"
+LISTS = ["scope=all", "scope=passage", "sentence=11", "topic=0", "placed_by=editor", "q=stadium"]
+LISTS += ["comment=0", "theme=football+stadium", "question=m0"]
+
+
+def members(random):
+    """Comments that are in every list. Some tie in time or score, and some have no date."""
+    for number in count():
+        details = " and ".join(random.sample(WORDS, 3))
+        text = f"Ward {number} got the football stadium and {details}, {number} in all. {QUESTION}"
+        scores, hour = {11: random.randrange(1, 9) / 10}, random.choice([None, *range(9)])
+        yield comment(f"m{number}", text, scores, hour=hour, parent_id="0", via="editor")
+
+
+def shown(page):
+    return page.locator("#comments [data-key]").evaluate_all("all => all.map(li => li.dataset.key)")
+
+
+@pytest.fixture
+def arriving(live):
+    live.put(article(), *discussion(CHATTER * 2))
+    return members(Random(0))
+
+
+@pytest.mark.parametrize("fragment", LISTS)
+def test_each_comment_shows_once(page, live, arriving, fragment):
+    first = [next(arriving) for _ in range(45)]
+    live.put(*first)
+    live.ids(theme="")  # This loads the word lists, which may outlast the browser's patience.
+    page.goto(f"{live.url}/article?id=a#{fragment}")
+    awaited, seen = {each["comment_id"] for each in first}, []
+    while True:
+        expect(page.locator("#range")).to_be_visible()
+        # The page's last comment is the one that its cursor was made from.
+        here = shown(page)
+        leaving = [here[-1], *sorted(awaited - {*seen, *here})[:1]]
+        awaited -= set(leaving)
+        live.put(*(next(arriving) for _ in range(4)), *map(removal, leaving))
+        refresh(page)
+        expect(card(page, here[-1])).to_have_count(0)
+        seen += shown(page)
+        if page.locator("#next").is_disabled():
+            break
+        press(page, "Next")
+    assert len(seen) == len(set(seen))
+    assert awaited <= set(seen)
+
+
+def test_a_questions_link_outlives_its_first_asker(page, live, arriving):
+    live.put(*(next(arriving) for _ in range(3)))
+    page.goto(f"{live.url}/article?id=a")
+    question = page.locator(".questions button")
+    question.click()
+    expect(page.locator("#comments .words")).to_have_count(3)
+    live.put(removal(page.url.rpartition("=")[2]))
+    page.reload()
+    expect(page.locator("#comments mark")).to_have_text([QUESTION] * 2)
+    expect(question).to_have_attribute("aria-pressed", "true")
