@@ -27,7 +27,12 @@ class Corrections:
 
     def move(self, change: CommentCorrection, origin: Origin) -> Output:
         comment = self._store.get(StoredComment, change.id)
-        if not (comment and comment.visible and comment.article_id == change.article_id):
+        if comment and comment.status == "hidden" and comment.arrival is None:
+            # An export gives a hidden comment without its text, so it has never met its article.
+            comment.article_id = comment.article_id or change.article_id
+        elif comment and not comment.visible:
+            comment = None
+        if not (comment and comment.article_id == change.article_id):
             raise _unknown("`comment_id` names no comment of that article")
         if (loaded := self._models.get(self._store, change.article_id)) is None:
             raise _unknown("`article_id` names no article")
@@ -39,6 +44,8 @@ class Corrections:
         self._store.put(comment := replace(comment, correction=change.correction, set_aside=None))
         if not is_same:
             self._learning.note_change(comment, origin, is_new=True)
+        if not comment.visible:
+            return outputs.WITHHELD
         self._store.put(comment := with_examples(comment, loaded))
         if self._store.thread(change.article_id).withdrawn:
             return outputs.WITHHELD

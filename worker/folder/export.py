@@ -56,13 +56,13 @@ def _everything(store: Store, method: Method) -> _Lines:
             yield from (("corrections", label) for label in _labels(article, method))
         for comment in store.comments(thread.id):
             yield "comments", _comment(comment)
-            if article and (correction := comment.correction):
-                sentence = _index(article, correction.sentence)
-                yield "corrections", _judgement(comment) | {"sentence": sentence}
+            yield from _correction(comment, article)
     for comment in store.every(StoredComment):
         if not comment.visible:
             ids = {"id": comment.id, "article_id": comment.article_id}
             yield "comments", ids | {comment.status: True, "updated_at": comment.revision}
+            if comment.correction or comment.set_aside:
+                yield from _correction(comment, store.get(StoredArticle, comment.article_id or ""))
 
 
 def _judged(store: Store) -> _Lines:
@@ -102,6 +102,16 @@ def _comment(comment: StoredComment) -> Record:
         "updated_at": None if comment.revision == comment.created_at else comment.revision,
         "extra": comment.extra or None,
     }
+
+
+def _correction(comment: StoredComment, article: StoredArticle | None) -> _Lines:
+    """A hidden comment has missed its article's edits, so its sentence may have come or gone."""
+    if article and (correction := comment.correction or comment.set_aside):
+        id = correction.sentence
+        index = None if id is None else _index(article, article.heirs.get(id, id))
+        if id is None or index is not None:
+            judgement = _judgement(replace(comment, correction=correction))
+            yield "corrections", judgement | {"sentence": index}
 
 
 def _judgement(comment: StoredComment) -> Record:

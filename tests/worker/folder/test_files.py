@@ -95,6 +95,21 @@ def test_an_export_carries_everything_to_another_folder(data, tmp_path):
     assert "is not empty" in newsalign("export", out, "--data", data).stderr
 
 
+def test_an_export_keeps_the_correction_of_a_hidden_comment(data, tmp_path):
+    def load(folder, record):
+        newsalign("load", write_lines(tmp_path / "one", [record]), "--data", folder)
+
+    out, copy = tmp_path / "out", tmp_path / "copy"
+    load(data, {"id": 0, "hidden": True})
+    newsalign("export", out, "--data", data)
+    files = out / "articles.jsonl", out / "comments.jsonl"
+    loaded = newsalign("load", *files, "--corrections", out / "corrections.jsonl", "--data", copy)
+    assert (loaded.exit_code, "0" in standing(copy)) == (0, False)
+    load(copy, COMMENTS[0] | {"hidden": False})
+    back = standing(copy)["0"]
+    assert (back["via"], back["sentences"][0]["index"]) == ("editor", 0)
+
+
 def test_corrections_export_as_a_labelled_folder(data, tmp_path):
     assert newsalign("export", tmp_path / "out", "--data", data, "--labelled").exit_code == 0
     (labelled,) = read_folders([tmp_path / "out"])
