@@ -52,11 +52,13 @@ class ArchiveReader:
         with self._connection() as db:
             return next(iter(db.execute(query, values).fetchall()), None)
 
-    def await_readers(self) -> None:
-        """Return when the reads that are now under way have ended. Others may begin meanwhile."""
+    def await_readers(self, patience: float = -1) -> bool:
+        """Wait for the reads that are now under way. False if one takes over `patience` seconds."""
         for read in self._reads.copy():
-            with read:
-                pass
+            if not read.acquire(timeout=patience):
+                return False
+            read.release()
+        return True
 
     def close(self) -> None:
         for _ in range(_CONNECTIONS):

@@ -26,6 +26,7 @@ MAINTENANCE_SECONDS = 2.0
 _STAGE_SECONDS = 0.05  # A transaction has two such stages, which a request may have to wait for.
 # The server takes 100 requests at once, and those held for a busy article must not use them up.
 MOST_HELD = 50
+_MOST_PUT_OFF = 4  # scrubs, so that replaced text goes within ten seconds
 
 
 @dataclass
@@ -45,6 +46,7 @@ class FolderWriter:
         self.caught_up = False
         self.connected = True  # the last transaction succeeded
         self._folder = folder
+        self._scrubs_put_off = 0
         self._waiting: SimpleQueue[_Request] = SimpleQueue()
         self._held: list[_Request] = []  # These are not yet answered, and the oldest is first.
 
@@ -122,7 +124,13 @@ class FolderWriter:
             request.answers.set_exception(WriteError(f"{error} {fate}"))
 
     def _maintain(self) -> None:
-        self._folder.scrub()
+        # A scrub waits for readers, so it is put off a few times while a long search is under way.
+        archive = self._folder.database.archive
+        if self._scrubs_put_off == _MOST_PUT_OFF or archive.await_readers(_STAGE_SECONDS):
+            self._scrubs_put_off = 0
+            self._folder.scrub()
+        else:
+            self._scrubs_put_off += 1
         report_models(self._folder.models)
         metrics.waiting.set(self._folder.database.count_waiting())
         metrics.ready.set(self.connected)

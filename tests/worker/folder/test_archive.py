@@ -12,6 +12,7 @@ from tests.worker.scene import Scene, article, comment, removal
 from tests.worker.server.filled_site import FilledSite
 from worker.archive.tables import Tables
 from worker.folder.data_folder import DataFolder
+from worker.folder.writer import FolderWriter
 from worker.state.store import Store
 
 
@@ -66,6 +67,15 @@ def test_erasure_waits_for_a_read_that_is_under_way(folder, monkeypatch):
     folder.write([removal("first")], 60)
     folder.scrub()
     assert b"zebedee" not in on_disk(folder)
+
+
+def test_routine_scrubs_give_way_to_a_long_read_but_not_for_ever(folder, monkeypatch):
+    writer, scrubbed = FolderWriter(folder), []
+    monkeypatch.setattr(folder, "scrub", lambda: scrubbed.append(turn))
+    with folder.database.archive.reading():
+        for turn in range(6):  # noqa: B007
+            writer._maintain()
+    assert scrubbed == [4]
 
 
 def test_erasure_reaches_every_index(folder):
