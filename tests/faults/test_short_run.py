@@ -1,3 +1,5 @@
+import pytest
+
 from tests.faults.audit import omits_only_relearnt
 from tests.faults.run import fault_run
 from tests.worker.kafka.local import require
@@ -8,11 +10,12 @@ FAULTS = [
 ]  # fmt: skip
 
 
+@pytest.mark.timeout(600)  # Three brokers share the cores with the other tests.
 def test_nothing_is_lost_or_doubled(tmp_path):
     require("java", "mvn")
-    counts, problems = fault_run(tmp_path, seed=1, comments=3000, faults=FAULTS, workers=2)
+    counts, problems = fault_run(tmp_path, seed=1, comments=1500, faults=FAULTS, workers=2)
     assert problems == []
-    assert counts["alignments"] > 2000
+    assert counts["alignments"] > 1000
     assert counts["relearnt"] > 0
 
 

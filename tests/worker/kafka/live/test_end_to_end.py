@@ -12,14 +12,15 @@ from tests.worker.kafka.local import wait_for
 aligned = functools.cache(last_results)
 
 
-@pytest.fixture(params=["sample", "news"])
+@pytest.fixture
 def files(request):
-    if request.param == "sample":
+    if getattr(request, "param", "sample") == "sample":
         return sample.ARTICLES, sample.COMMENTS
     folder = request.getfixturevalue("data") / "news"
     return folder / "articles.jsonl", folder / "comments.jsonl"
 
 
+@pytest.mark.parametrize("files", ["sample", "news"], indirect=True)
 def test_results_equal_align(app, files):
     app.create_inputs(articles=2, comments=5)
     app.produce(*files)

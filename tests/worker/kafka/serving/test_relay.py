@@ -17,7 +17,7 @@ def test_posted_records_and_corrections_reach_the_worker(app, tmp_path):
     with Served(tmp_path / "serve.log", *app.flags, *MAPPED) as server:
         file = write_lines(tmp_path / "comments.jsonl", [says("filed")])
         assert newsalign("produce", file, *app.flags, *MAPPED).exit_code == 0
-        app.start_worker(*KEEP)
+        app.start_worker(*KEEP, "--no-learning")  # or the correction would change `filed` too
         server.wait_until_ready()
 
         accepted = {"outcome": "accepted"}
