@@ -17,7 +17,8 @@ from cachetools import FIFOCache
 from worker.archive.tables import TABLES, Tables, decode_comment
 from worker.results import Result, TopicsRecord
 
-_CONNECTIONS = 8  # Each has a cache of up to 2 MB.
+# A long search may hold one. Many more would only compete for Python's global lock.
+_CONNECTIONS = 3
 _ASKERS = 20_000  # about 4 MB of ids
 _CHANGES_TO_A_LOG = 20_000  # rows, after which the temporary archive empties its write-ahead log
 

@@ -2,7 +2,6 @@
 
 import logging
 import socket
-import sys
 import threading
 from typing import Any
 from wsgiref.types import WSGIApplication
@@ -22,9 +21,6 @@ log = logging.getLogger(__name__)
 _READING_THREADS = 4 + SLOW_AT_ONCE
 _CONNECTIONS = 900  # Each open page keeps one, and a process may usually open 1,024 files.
 _SPARE_CONNECTIONS = 5  # waitress counts its own sockets too, and stops accepting at its limit.
-# A request takes Python's global lock dozens of times. While a thread is busy with a brief or a
-# fit, each of those waits this long, which is 5 ms by default.
-_SWITCH_SECONDS = 0.0002
 
 
 class _KeepAliveTask(WSGITask):
@@ -85,7 +81,6 @@ def listen(application: WSGIApplication, endpoint: Endpoint) -> str:
     )
     assert isinstance(server, BaseWSGIServer)  # as it is with one socket
     server.channel_class = QuietChannel
-    sys.setswitchinterval(_SWITCH_SECONDS)
     threading.Thread(target=server.run, name="http", daemon=True).start()
     url = f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}/"
     log.info("The page is at %s", url)
