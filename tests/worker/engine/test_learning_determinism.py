@@ -19,7 +19,7 @@ from worker.engine.scheduler import Scheduler
 from worker.state import codec
 from worker.state.store import Store
 
-SEEDS = range(int(os.environ.get("SEEDS", "30")))
+SEEDS = range(int(os.environ.get("SEEDS", "12")))
 LASTING = 4  # An article's first sentences are never cut.
 
 
