@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -85,15 +86,16 @@ class Neural(Default):
         return self if base_language(language) in self._languages else self._fallback
 
     def prepare(self, sentences: Sequence[str], comments: Sequence[str]) -> list[Step]:
-        texts = [*sentences[:MOST_SENTENCES], *list(dict.fromkeys(comments))[:MOST_COMMENTS]]
+        texts = chain(*_to_encode(sentences, comments))
         return [partial(self._encoder.encode, t) for t in texts if not self._encoder.is_cached(t)]
 
     def fit(self, article: ArticleText, comments: Sequence[str]) -> Fitted:
-        encodings = [self._encoder.encode(s) for s in article.sentences[:MOST_SENTENCES]]
+        sentences, distinct = _to_encode(article.sentences, comments)
+        encodings = [self._encoder.encode(sentence) for sentence in sentences]
         vectors = np.array([encoding.vector for encoding in encodings])
         attention = np.full(len(vectors), PRIOR_COMMENTS / len(vectors))
         audience = PRIOR_COMMENTS * vectors.mean(axis=0)
-        for comment in list(dict.fromkeys(comments))[:MOST_COMMENTS]:
+        for comment in distinct:
             vector = self._encoder.encode(comment).vector
             shares = np.exp(SHARPNESS * _cosines(vectors, vector))
             attention += shares / shares.sum()
@@ -168,6 +170,12 @@ class NeuralModel(DefaultModel):
     def _padded(self, values: Floats) -> Floats:
         """Give the sentences that were not encoded the mean value."""
         return np.append(values, np.full(self._size - len(values), values.mean()))
+
+
+def _to_encode(
+    sentences: Sequence[str], comments: Sequence[str]
+) -> tuple[Sequence[str], Sequence[str]]:
+    return sentences[:MOST_SENTENCES], list(dict.fromkeys(comments))[:MOST_COMMENTS]
 
 
 def _cosines(vectors: Floats, vector: Floats) -> Floats:
