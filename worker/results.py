@@ -23,7 +23,7 @@ class Topic(msgspec.Struct):
     label: str
     keywords: list[str]
     headline: Number | None = None  # a sentence's id. Records from before it existed have none
-    via: str | msgspec.UnsetType = msgspec.UNSET  # `editor` if the label is an editor's
+    via: str | msgspec.UnsetType = msgspec.UNSET  # `editor` or `reviewer`, if one gave the label
 
 
 class Sentence(msgspec.Struct):
@@ -67,7 +67,7 @@ class AlignmentRecord(msgspec.Struct, kw_only=True):
     article_id: str
     article_version: Number | None
     status: str
-    via: str  # `editor` if a correction decided the result
+    via: str  # `editor` or `reviewer` if a correction decided the result
     confidence: float
     scope: str | None = None
     passage_confidence: float = 0.0
@@ -80,6 +80,12 @@ class AlignmentRecord(msgspec.Struct, kw_only=True):
     extra: dict[str, str] | msgspec.UnsetType = msgspec.UNSET  # the fields that --keep-fields names
     moved: bool | msgspec.UnsetType = msgspec.UNSET  # true if examples changed its scope or its pin
     set_aside: bool | msgspec.UnsetType = msgspec.UNSET  # true if an editor's sentence has been cut
+    kinds: list[str] = []
+    kind_scores: dict[str, float] = {}  # the probability of each kind
+    kinds_by: str | msgspec.UnsetType = msgspec.UNSET  # `editor` or `reviewer`, if one gave them
+    point: str | msgspec.UnsetType = msgspec.UNSET
+    point_by: str | msgspec.UnsetType = msgspec.UNSET
+    resolved: bool | msgspec.UnsetType = msgspec.UNSET  # true if its error has been dealt with
 
     def __post_init__(self) -> None:
         if self.scope is None and self.status == "aligned":  # a record from before `scope` existed
