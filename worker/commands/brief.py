@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from worker.archive.brief import Brief
     from worker.archive.span import Span
 
-_TIMEOUT = 300  # seconds
-
 
 @click.command()
 @click.argument("alignments", type=FILE, required=False)
@@ -90,30 +88,10 @@ def _from_files(
 def _from_server(
     server: str, token: str | None, article: str | None, span: "Span", limit: int
 ) -> "Brief":
-    from http.client import HTTPException
-    from urllib.error import HTTPError
-    from urllib.parse import urlencode
-    from urllib.request import Request, urlopen
-
-    import msgspec
+    from contextlib import closing
 
     from worker.archive.brief import Brief
+    from worker.client import Client
 
-    if not server.startswith(("http://", "https://")):
-        raise click.UsageError("--server must be an address such as http://127.0.0.1:8080.")
-    query = {"article_id": article, "limit": limit, **span._asdict()}
-    given = urlencode({name: value for name, value in query.items() if value is not None})
-    try:
-        request = Request(f"{server.rstrip('/')}/api/brief?{given}")
-        if token:  # a redirect must not take it to another host
-            request.add_unredirected_header("Authorization", f"Bearer {token}")
-        with urlopen(request, timeout=_TIMEOUT) as response:
-            return msgspec.json.decode(response.read(), type=Brief)
-    except HTTPError as error:
-        is_ours = error.headers.get_content_type() == "application/json"
-        cause = error.read(300).decode(errors="replace") if is_ours else error.reason
-        raise FatalError(f"{server} answered {error.code}: {cause}") from error
-    except msgspec.DecodeError as error:
-        raise FatalError(f"{server} gave no brief. Is it `newsalign serve`?") from error
-    except (OSError, HTTPException, ValueError) as error:
-        raise FatalError(f"Cannot reach {server}: {getattr(error, 'reason', error)}") from error
+    with closing(Client(server, token)) as client:
+        return client.get(Brief, "/api/brief", article_id=article, limit=limit, **span._asdict())

@@ -1,0 +1,1 @@
+"""Reading comment systems and web pages over HTTP, for `newsalign sync`."""

@@ -1,0 +1,107 @@
+"""A client of the HTTP API of `newsalign serve`. Every failure is a FatalError."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal, TypedDict, TypeVar
+
+import orjson
+
+from producers import limits
+from producers.connectors.service import PATIENCE, Service
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Json = dict[str, Any]
+Kind = Literal["articles", "comments", "corrections"]
+
+_TIMEOUT = 300  # seconds. A write waits for its articles' backlogs, and a brief for its themes.
+_PAGE = 100  # the most that a list gives at once
+
+
+class _Results(TypedDict):
+    results: list[Json]
+
+
+class _Articles(TypedDict):
+    articles: list[Json]
+
+
+class _Comments(TypedDict):
+    comments: list[Json]
+    next: str | None
+
+
+class Client:
+    def __init__(self, address: str, token: str | None, patience: float = PATIENCE) -> None:
+        self._service = Service(
+            address,
+            token and f"Bearer {token}",
+            timeout=_TIMEOUT,
+            patience=patience,
+            may_follow=lambda _: True,
+        )
+        self.name = self._service.name
+        self.rejected = 0  # how many of the posted records the server could not use
+
+    def close(self) -> None:
+        self._service.close()
+
+    def get(self, kind: type[T], path: str, **query: object) -> T:
+        """The answer as a `kind`. A parameter that is None is left out."""
+        given = {name: value for name, value in query.items() if value is not None}
+        return self._service.ask(kind, "GET", path, params=given)
+
+    def articles(self) -> Iterator[Json]:
+        """Every article, by title, since new comments do not change that order."""
+        offset = 0
+        while True:
+            page = self.get(_Articles, "/api/articles", sort="title", offset=offset, limit=_PAGE)
+            yield from page["articles"]
+            if len(page["articles"]) < _PAGE:
+                return
+            offset += _PAGE
+
+    def comments(self, article_id: str, **choice: object) -> Iterator[Json]:
+        """All of an article's comments, newest first, or the list that `choice` names."""
+        query = {"article_id": article_id, "limit": _PAGE, **(choice or {"q": ""})}
+        cursor: str | None = ""
+        while cursor is not None:
+            page = self.get(_Comments, "/api/comments", cursor=cursor, **query)
+            yield from page["comments"]
+            cursor = page["next"]
+
+    def post(self, kind: Kind, records: Iterable[Mapping[str, Any]]) -> list[Json]:
+        """Each record's result, in order. Those that are rejected are also logged and counted."""
+        records, results = list(records), []
+        for batch in _batches(map(orjson.dumps, records)):
+            results += self._send(kind, batch)
+        for record, result in zip(records, results, strict=True):
+            if result.get("outcome") == "rejected":
+                self.rejected += 1
+                id = record.get("id") or record.get("comment_id") or record.get("article_id")
+                log.warning("%s %r: %s: %s", kind[:-1], id, result["reason"], result["detail"])
+        return results
+
+    def _send(self, kind: Kind, batch: list[bytes]) -> list[Json]:
+        body = b"[%b]" % b",".join(batch)
+        if len(body) >= limits.REQUEST_BYTES:  # which only a record on its own can be
+            detail = f"the record has over {limits.RECORD_BYTES:,} bytes"
+            return [{"outcome": "rejected", "reason": "too_large", "detail": detail}]
+        headers = {"Content-Type": "application/json"}
+        answer = self._service.ask(_Results, "POST", f"/api/{kind}", content=body, headers=headers)
+        return answer["results"]
+
+
+def _batches(records: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """A batch stays under a megabyte if it can, which is the most that nginx takes by default."""
+    batch: list[bytes] = []
+    size = 0
+    for record in records:
+        if batch and (len(batch) == limits.REQUEST_RECORDS or size + len(record) > 1_000_000):
+            yield batch
+            batch, size = [], 0
+        batch.append(record)
+        size += len(record) + 1
+    if batch:
+        yield batch
