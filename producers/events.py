@@ -5,6 +5,7 @@ Events are stored in APP.events, field by field in order. Add fields last, with 
 
 from collections.abc import Container
 from datetime import datetime
+from hashlib import sha256
 from typing import Any, Literal
 
 import msgspec
@@ -72,22 +73,35 @@ class CommentRemoval(msgspec.Struct, array_like=True, tag="comment-removal"):
 
 
 EditorScope = Literal["passage", "story", "none"]
+Kind = Literal["error", "question", "experience", "abusive"]
+Corrector = Literal["editor", "reviewer"]  # in order of precedence
+Aspect = Literal["scope", "kinds", "point", "resolved"]  # each named as its field in a record
 
 
 class Correction(msgspec.Struct, array_like=True, frozen=True):
-    """Where an editor has put a comment."""
+    """Where an editor or the reviewer has put a comment."""
 
     scope: EditorScope
     sentence: int | None  # its id, for a passage
+    by: Corrector = "editor"
 
     def fits(self, sentence_ids: Container[int]) -> bool:
         return self.sentence is None or self.sentence in sentence_ids
 
 
 class CommentCorrection(msgspec.Struct, array_like=True, tag="comment-correction"):
+    """It changes only its `aspects`. For each of those, None undoes what `by` last gave."""
+
     id: str
     article_id: str
-    correction: Correction | None  # None undoes the last
+    correction: Correction | None
+    by: Corrector = "editor"
+    aspects: tuple[Aspect, ...] = ("scope",)
+    kinds: list[Kind] | None = None
+    point: str | None = None  # An empty one says that the comment makes no point.
+    resolved: bool = False
+    checksum: str | None = None  # of the only text to which it applies
+    cut_sentence: str | None = None  # An export gives this checksum where a passage has no id.
 
     @property
     def subject(self) -> str:
@@ -97,11 +111,21 @@ class CommentCorrection(msgspec.Struct, array_like=True, tag="comment-correction
 class TopicCorrection(msgspec.Struct, array_like=True, tag="topic-correction"):
     id: str  # the article's
     topic: int
-    label: str | None  # None undoes the last
+    label: str | None  # None undoes what `by` last gave
+    by: Corrector = "editor"
 
     @property
     def subject(self) -> str:
         return f"topic/{self.topic}/{self.id}"
+
+    @property
+    def aspects(self) -> tuple[str, ...]:
+        return ("label",)
+
+
+def text_checksum(text: str) -> str:
+    """What a correction gives as its `checksum`, for a comment's text as it is published."""
+    return sha256(text.encode()).hexdigest()[:16]
 
 
 EditorChange = CommentCorrection | TopicCorrection

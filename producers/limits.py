@@ -10,7 +10,7 @@ COMMENT_BYTES = 250_000
 SENTENCES = 5000
 URL_CHARACTERS = 2000  # a longer address is left out of the topics record
 KEPT_FIELDS, KEPT_BYTES = 20, 2000  # how many --keep-fields may name, and the size of each
-LABEL_CHARACTERS = 200  # of an editor's name for a topic
+LABEL_CHARACTERS = 200  # of a correction's name for a topic or a point
 WORKBOOK_BYTES = 1_000_000_000  # a whole .xlsx file, unpacked. Its texts are held in memory
 # These limit one HTTP request. The first two also bound an answer of /api/changes.
 REQUEST_BYTES = 10_000_000

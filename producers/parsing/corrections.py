@@ -1,6 +1,6 @@
-"""An editor's corrections. They are always in our format, so no mapping applies to them."""
+"""Corrections. They are always in our format, so no mapping applies to them."""
 
-from typing import Annotated
+from typing import Annotated, get_args
 
 import msgspec
 
@@ -8,10 +8,13 @@ from models.text.markup.plain import tidy
 from producers import limits
 from producers.errors import RejectedError
 from producers.events import (
+    Aspect,
     CommentCorrection,
     Correction,
+    Corrector,
     EditorScope,
     Event,
+    Kind,
     Origin,
     Record,
     TopicCorrection,
@@ -24,16 +27,31 @@ from producers.parsing.parser import required_id
 CORRECTION = ("newsalign-format", b"correction")
 
 _Number = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
+_Checksum = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{16}\Z")]
+_Name = Annotated[str, msgspec.Meta(max_length=limits.LABEL_CHARACTERS)]
+# The library's own message would quote the wrong value, which might be anyone's text.
+_CHOICES = {
+    "scope": "passage, story, none or null",
+    "kinds": f"null or a list of any of {', '.join(get_args(Kind))}",
+    "by": "editor or reviewer",
+}
 
 
 class _OfComment(msgspec.Struct):
-    scope: EditorScope | None
+    scope: EditorScope | None = None
     sentence: _Number | None = None
+    kinds: list[Kind] | None = None
+    point: _Name | None = None
+    resolved: bool | None = None
+    by: Corrector | None = None
+    checksum: _Checksum | None = None
+    cut_sentence: _Checksum | None = None
 
 
 class _OfTopic(msgspec.Struct):
     topic: _Number
-    label: Annotated[str, msgspec.Meta(max_length=limits.LABEL_CHARACTERS)] | None
+    label: _Name | None
+    by: Corrector | None = None
 
 
 def read_correction(data: bytes | str, origin: Origin, time: int = 0) -> tuple[Parsed, Record]:
@@ -58,24 +76,46 @@ def parse_correction(record: Record) -> CommentCorrection | TopicCorrection:
         return _of_comment(record)
     except msgspec.ValidationError as error:
         reason = "missing_field" if "missing required" in str(error) else "invalid_field"
-        # The library quotes a wrong scope, which might be anyone's text.
-        is_scope = str(error).endswith("`$.scope`")
-        detail = "`scope` must be passage, story, none or null" if is_scope else str(error)
+        field = str(error).rpartition("`$.")[2].rstrip("`[0123456789]")
+        detail = f"`{field}` must be {_CHOICES[field]}" if field in _CHOICES else str(error)
         raise RejectedError(reason, detail) from None
 
 
 def _of_comment(record: Record) -> CommentCorrection:
     ids = required_id(record, "comment_id"), required_id(record, "article_id")
     given = msgspec.convert(record, _OfComment)
-    if given.scope == "passage" and given.sentence is None:
+    by, aspects = given.by or "editor", tuple(name for name in get_args(Aspect) if name in record)
+    if not aspects:
+        raise RejectedError("missing_field", "it needs `scope`, `kinds`, `point` or `resolved`")
+    if given.sentence is not None and "scope" not in aspects:
+        raise RejectedError("missing_field", "`scope` is missing, and a `sentence` needs it")
+    lacks_sentence = given.scope == "passage" and given.sentence is None
+    if lacks_sentence and given.cut_sentence is None:
         raise RejectedError("missing_field", "`sentence` is missing, and a passage needs it")
+    if "resolved" in aspects and by != "editor":
+        raise RejectedError("invalid_field", "only an editor can give `resolved`")
     sentence = given.sentence if given.scope == "passage" else None
-    return CommentCorrection(*ids, Correction(given.scope, sentence) if given.scope else None)
+    return CommentCorrection(
+        *ids,
+        Correction(given.scope, sentence, by) if given.scope else None,
+        by,
+        aspects,
+        given.kinds and [kind for kind in get_args(Kind) if kind in given.kinds],
+        given.point and one_line(given.point),
+        bool(given.resolved),
+        given.checksum,
+        given.cut_sentence if lacks_sentence else None,
+    )
 
 
 def _of_topic(record: Record) -> TopicCorrection:
     given = msgspec.convert(record, _OfTopic)
-    label = given.label and " ".join(tidy(given.label).split())
+    label = given.label and one_line(given.label)
     if label == "":
         raise RejectedError("invalid_field", "`label` is blank; null restores the topic's own")
-    return TopicCorrection(required_id(record, "article_id"), given.topic, label)
+    article_id = required_id(record, "article_id")
+    return TopicCorrection(article_id, given.topic, label, given.by or "editor")
+
+
+def one_line(name: str) -> str:
+    return " ".join(tidy(name).split())

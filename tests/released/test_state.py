@@ -132,7 +132,8 @@ def test_a_data_folder_keeps_its_results_and_its_cursors(tmp_path):
         query = "SELECT runs.id || '-' || max(place) FROM runs, results WHERE last_place IS NULL"
         (cursor,) = db.execute(query).fetchone()
     with closing(DataFolder(path, Scene().models)) as folder:
-        assert read_changes(folder.file, "")[0] == records
+        for now, then in zip(read_changes(folder.file, "")[0], records, strict=True):
+            assert json.loads(now).items() >= json.loads(then).items()
         site = FilledSite(folder.database.archive)
         assert site.ids(article_id="edited", placed_by="editor") == ["moved"]
         assert site.api("topics", article_id="edited")["pinned"] >= 1

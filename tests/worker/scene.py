@@ -45,12 +45,15 @@ def withdrawal(id="a", unhidden=False, updated_at=None):
 
 
 def move(scope, sentence=None, id="c", article_id="a"):
-    record = {"comment_id": id, "article_id": article_id, "scope": scope, "sentence": sentence}
-    return event(parse_correction(record))
+    return correct(id, article_id, scope=scope, sentence=sentence)
 
 
-def rename(label, topic=0):
-    return event(parse_correction({"article_id": "a", "topic": topic, "label": label}))
+def correct(id="c", article_id="a", **fields):
+    return event(parse_correction({"comment_id": id, "article_id": article_id} | fields))
+
+
+def rename(label, topic=0, **fields):
+    return event(parse_correction({"article_id": "a", "topic": topic, "label": label} | fields))
 
 
 def at(hour):

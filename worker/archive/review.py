@@ -17,7 +17,7 @@ def most_instructive(comments: Sequence[AlignmentRecord], limit: int) -> list[Al
     by_sentence = defaultdict[int | None, list[AlignmentRecord]](list)
     for comment in comments:
         sentence = comment.sentences[0].id if comment.sentences else None
-        if comment.via == "editor":
+        if comment.via in ("editor", "reviewer"):
             answered[sentence] += 1
         elif comment.status != "empty":
             by_sentence[sentence].append(comment)

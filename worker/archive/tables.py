@@ -30,7 +30,7 @@ CREATE INDEX articles_in_order ON articles (latest DESC, comments DESC, id, fold
 
 -- Unless a comment `is_dated`, its `time` is when it was received, or else infinitely early.
 -- `scope` is passage, story or none. `sentence`, its `topic` and `score` are null unless it is
--- pinned. `placed_by` is editor for a corrected comment, and examples for one that they moved.
+-- pinned. `placed_by` is editor or reviewer if it is corrected, or examples if they moved it.
 -- `links` lists its rows of that table, which another version's stemmer might not find again.
 CREATE TABLE comments (
     number INTEGER PRIMARY KEY, id TEXT UNIQUE, article TEXT, parent TEXT, time REAL, is_dated INT,
@@ -205,4 +205,6 @@ def _place(comment: AlignmentRecord) -> tuple[str, int | None, int | None, float
 def _placed_by(comment: AlignmentRecord) -> str | None:
     if comment.via == "editor" or comment.set_aside:
         return "editor"
+    if comment.via == "reviewer":
+        return "reviewer"
     return "examples" if comment.moved else None

@@ -15,7 +15,9 @@ from worker.results import AlignmentRecord, ScoredSentence, ScoredTopic, TopicsR
 _Record = TypeVar("_Record", AlignmentRecord, TopicsRecord)
 
 _COMMENT = ["comment_id", "article_id", "parent_id", "created_at", "status", "via", "confidence"]
-_NO_COLUMN = ["schema", "article_version", "topics", "sentences", "model", "text", "extra"]
+_NO_COLUMN = [
+    "schema", "article_version", "topics", "sentences", "model", "text", "extra", "kind_scores",
+]  # fmt: skip
 # Every other field of the record comes last, so that no released column moves.
 _OTHERS = [name for name in AlignmentRecord.__struct_fields__ if name not in _COMMENT + _NO_COLUMN]
 _COMMENT_COLUMNS = [
@@ -85,6 +87,7 @@ class Spreadsheet:
             row = {column: getattr(comment, column) for column in [*_COMMENT, "text", *_OTHERS]}
             row = {column: value for column, value in row.items() if value is not msgspec.UNSET}
             row["created_at"] = comment.created_at and format_time(comment.created_at)
+            row["kinds"] = ", ".join(comment.kinds)
             row |= _extra(comment.extra or {})
             query = "SELECT record FROM articles WHERE id = ? AND record IS NOT NULL"
             if found := self._db.execute(query, (comment.article_id,)).fetchone():

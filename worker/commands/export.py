@@ -18,7 +18,7 @@ from worker.commands.options.settings import setting, settings_file
 @setting(
     "--labelled",
     is_flag=True,
-    help="Write the editors' corrections as a labelled folder, for `evaluate` and `train`.",
+    help="Write the corrections as a labelled folder, for `evaluate` and `train`.",
 )
 @setting("--method", type=METHOD, default=DEFAULT_METHOD, help="That will align the files.")
 @method_options

@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 from models.interface import Match
 from models.placement import place
 from worker.engine.model_cache import LoadedArticle, model_errors
-from worker.state.values import Result, StoredComment
+from worker.state.values import Result, StoredComment, prevailing
 
 _Placed = TypeVar("_Placed", Result, StoredComment)
 
@@ -43,16 +43,18 @@ def with_result(
 
 
 def with_current_correction(comment: StoredComment, loaded: LoadedArticle) -> StoredComment:
-    """Set its correction aside if the sentence is cut, and bring it back if that has returned."""
-    correction = comment.correction or comment.set_aside
-    if correction is None or correction.sentence is None:
+    """Put in force the placement that prevails among those whose sentence is in the article."""
+    if not (comment.correction or comment.set_aside):
         return comment
-    latest = replace(
-        correction, sentence=loaded.heirs.get(correction.sentence, correction.sentence)
-    )
-    if latest.fits(loaded.indexes):
-        return replace(comment, correction=latest, set_aside=None)
-    return replace(comment, correction=None, set_aside=correction)
+    fitting, placements = {}, comment.placements
+    for by, given in placements.items():
+        id = given.sentence
+        latest = given if id is None else replace(given, sentence=loaded.heirs.get(id, id))
+        if latest.fits(loaded.indexes):
+            fitting[by] = latest
+    in_force, correction = prevailing(fitting) if fitting else (None, None)
+    set_aside = tuple(placements[by] for by in sorted(placements) if by != in_force)
+    return replace(comment, correction=correction, set_aside=set_aside)
 
 
 def trimmed(result: _Placed, loaded: LoadedArticle) -> _Placed | None:
@@ -77,10 +79,12 @@ def trimmed(result: _Placed, loaded: LoadedArticle) -> _Placed | None:
 
 
 def as_published(comment: StoredComment, loaded: LoadedArticle) -> StoredComment:
-    """Lay the editor's word, or else what the examples have taught, over the model's own result."""
+    """Lay the correction, or else what the examples have taught, over the model's own result."""
     if (correction := comment.correction) is None:
         return replace(comment, **asdict(comment.learnt)) if comment.learnt else comment
-    certain = replace(comment, status="aligned", via="editor", confidence=1.0, article_version=0)
+    certain = replace(
+        comment, status="aligned", via=correction.by, confidence=1.0, article_version=0
+    )
     if correction.scope == "none":
         return replace(
             certain, status="off_topic", scope=None, confidence=0.0, passage_confidence=0.0,

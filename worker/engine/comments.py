@@ -47,7 +47,7 @@ class Comments:
         if old:
             comment.revision = new.revision or old.revision
             comment.created_at = new.created_at or old.created_at
-            comment.correction, comment.set_aside = old.correction, old.set_aside
+            revisions.carry_corrections(old, comment)
         first_reading = old is None or old.arrival is None
         if old and not first_reading:
             comment.arrival, comment.time, comment.sent = old.arrival, old.time, old.sent
@@ -58,7 +58,8 @@ class Comments:
         thread.arrived += first_reading
 
         if loaded := self._models.get(self._store, new.article_id):
-            comment = self._aligned(comment, parent, loaded, event.origin)
+            aligned = alignment.with_result(comment, parent, loaded)
+            comment = self._with_examples(old or comment, aligned, loaded, event.origin)
         if loaded and first_reading:
             thread.active = event.logged
             self._begin_replies(comment, thread, event.origin)
@@ -73,7 +74,7 @@ class Comments:
         if old and not removal.final and revisions.is_overtaken(event, old.revision, old.hidden_by):
             return Skipped("stale")
         self._store.put(marker := revisions.marker(old, removal, event))
-        if old and old.visible and old.correction:
+        if old and old.visible and old.is_example:
             self._learning.note_change(marker, event.origin)
         return CommentOutput(old, None) if old and old.visible else Skipped("marked")
 
@@ -89,7 +90,8 @@ class Comments:
             return [self._output(comment, loaded, thread)]
         origin = backlog.origin
         if comment.status == "article_missing":
-            comment = self._aligned(comment, self._parent(comment), loaded, origin)
+            aligned = alignment.with_result(comment, self._parent(comment), loaded)
+            comment = self._with_examples(comment, aligned, loaded, origin)
             self._begin_replies(comment, thread, origin)
             return [self._keep(comment, loaded, thread), *self._count(thread, loaded, origin)]
         if kept := alignment.trimmed(comment, loaded):
@@ -130,26 +132,15 @@ class Comments:
 
     def drop(self, comment: StoredComment, origin: Origin) -> CommentOutput:
         self._store.delete(StoredComment, comment.id)
-        if comment.correction and self._store.get(Examples, comment.article_id or ""):
-            self._learning.note_change(replace(comment, correction=None), origin)
+        if comment.is_example and self._store.get(Examples, comment.article_id or ""):
+            self._learning.note_change(replace(comment, correction=None, given_kinds={}), origin)
         return CommentOutput(comment, None)
-
-    def _aligned(
-        self,
-        comment: StoredComment,
-        parent: StoredComment | None,
-        loaded: LoadedArticle,
-        origin: Origin,
-    ) -> StoredComment:
-        return self._with_examples(
-            comment, alignment.with_result(comment, parent, loaded), loaded, origin
-        )
 
     def _with_examples(
         self, before: StoredComment, after: StoredComment, loaded: LoadedArticle, origin: Origin
     ) -> StoredComment:
         """If the comment is an example, its new text or result changes what the others learn."""
-        if before.correction or after.correction:
+        if before.is_example or after.is_example:
             self._store.put(after)
             self._learning.note_change(after, origin)
         return with_examples(after, loaded)
@@ -191,8 +182,7 @@ class Comments:
     ) -> Output:
         if thread.withdrawn:
             return outputs.WITHHELD
-        method = loaded.method if loaded else self._models.method
-        return outputs.comment_output(comment, loaded, method.name)
+        return outputs.comment_output(comment, loaded, self._models)
 
     def _count(self, thread: Thread, loaded: LoadedArticle, origin: Origin) -> list[DeadLetter]:
         """Count a comment's first reading towards the refits, and refit if one is due."""

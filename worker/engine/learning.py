@@ -40,9 +40,9 @@ class Learning:
         if self._models.learns:
             # Corrections that were made without learning, as in earlier releases, begin to teach.
             ids = listed.comment_ids if listed else self._store.corrected_ids(article_id)
-            if is_new or not comment.correction:
+            if is_new or not comment.is_example:
                 ids = [id for id in ids if id != comment.id]
-            if comment.correction and comment.id not in ids:
+            if comment.is_example and comment.id not in ids:
                 ids.append(comment.id)
             self._store.put(Examples(article_id, ids[-_MOST_LISTED:]))
             self._models.reload_examples(self._store, article_id)

@@ -17,6 +17,7 @@ from worker.state.values import Examples, StoredArticle, StoredComment, StoredMo
 
 SAMPLE = 1024  # a fit reads an article's first comments, up to this many
 # An article learns from the beginnings of its latest examples, which bounds the time and memory.
+# An editor's count as later than the reviewer's.
 MOST_EXAMPLES = 256
 _EXAMPLE_CHARACTERS = 5000
 _BYTES_PER_SENTENCE = 300
@@ -58,7 +59,8 @@ class LoadedArticle:
             (c, c.correction)
             for c in _listed(store, self.article.id)
             if c.correction and c.correction.fits(self.indexes)
-        ][-MOST_EXAMPLES:]
+        ]
+        usable = sorted(usable, key=lambda pair: pair[1].by == "editor")[-MOST_EXAMPLES:]
         self.examples = {comment.id: comment for comment, _ in usable}
         for_model = [
             Example(
@@ -176,7 +178,9 @@ class ModelCache:
 
 def example_texts(store: Store, article_id: str) -> list[str]:
     """The texts that the article may learn from, with the latest example first."""
-    return [_example_text(comment) for comment in _listed(store, article_id)][::-1]
+    return [_example_text(comment) for comment in _listed(store, article_id) if comment.correction][
+        ::-1
+    ]
 
 
 def _example_text(comment: StoredComment) -> str:

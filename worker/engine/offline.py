@@ -67,7 +67,7 @@ def align_with_hindsight(
         for article_id in awaited:
             for comment in store.comments(article_id):
                 if comment.status == "article_missing" and not store.thread(article_id).withdrawn:
-                    yield comment_output(comment, None, models.method.name)
+                    yield comment_output(comment, None, models)
 
 
 def chunks(events: Iterator[Parsed], size: int) -> Iterator[list[Parsed]]:

@@ -1,19 +1,20 @@
 """What the processor gives for an event, and how stored values become published records."""
 
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from msgspec import UNSET
 
 from models.topics.labels import describe_topics
 from producers import limits
 from producers.errors import RejectedError
+from producers.events import Corrector, Kind
 from producers.outcomes import DeadLetter, Skipped
 from worker import results
 from worker.engine import alignment
-from worker.engine.model_cache import LoadedArticle
+from worker.engine.model_cache import LoadedArticle, ModelCache
 from worker.results import AlignmentRecord, Removal, Result, TopicsRecord, to_json
-from worker.state.values import StoredArticle, StoredComment
+from worker.state.values import StoredArticle, StoredComment, prevailing
 
 
 class CommentOutput(NamedTuple):
@@ -56,7 +57,7 @@ _read_copied = attrgetter(*_COPIED)
 
 
 def comment_output(
-    comment: StoredComment, loaded: LoadedArticle | None, model: str
+    comment: StoredComment, loaded: LoadedArticle | None, models: ModelCache
 ) -> CommentOutput:
     sentences, is_moved = [], alignment.is_moved(comment)
     if loaded:
@@ -72,12 +73,21 @@ def comment_output(
         article_version=(comment.article_version or loaded.article.version) if loaded else None,
         topics=[results.ScoredTopic(*topic) for topic in comment.topics],
         sentences=sentences,
-        model=model,
+        model=(loaded or models).method.name,
         extra=comment.extra or UNSET,
         moved=is_moved or UNSET,
-        set_aside=bool(comment.set_aside) or UNSET,
+        set_aside=any(each.by == "editor" for each in comment.set_aside) or UNSET,
+        resolved=comment.resolved or UNSET,
     )
-    return CommentOutput(comment, AlignmentRecord(**fields))
+    record = AlignmentRecord(**fields)
+    if comment.given_kinds:
+        record.kinds_by, kinds = prevailing(comment.given_kinds)
+        record.kinds = list(kinds)
+        record.kind_scores = {kind: float(kind in kinds) for kind in get_args(Kind)}
+    if comment.given_points:
+        record.point_by, point = prevailing(comment.given_points)
+        record.point = point or UNSET
+    return CommentOutput(comment, record)
 
 
 def article_output(article: StoredArticle) -> ArticleOutput:
@@ -98,8 +108,9 @@ def article_output(article: StoredArticle) -> ArticleOutput:
         ],
     )
     for topic in record.topics:
-        if topic.id in article.labels:
-            topic.label, topic.via = article.labels[topic.id], "editor"
+        for by in reversed(get_args(Corrector)):
+            if label := article.labels_of(by).get(topic.id):
+                topic.label, topic.via = label, by
     if len(to_json(record)) > limits.STORED_BYTES:
         raise RejectedError("too_large", "the article's topics do not fit a Kafka record")
     return ArticleOutput(article.id, record)

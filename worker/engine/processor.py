@@ -134,7 +134,7 @@ class Processor:
             case ArticleDeletion():
                 return [self._articles.delete(change, event.origin)]
             case CommentCorrection():
-                return [self._corrections.move(change, event.origin)]
+                return [self._corrections.correct(change, event.origin)]
             case TopicCorrection():
                 return [self._corrections.rename(change)]
 

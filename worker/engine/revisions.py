@@ -1,6 +1,7 @@
 """The rules that decide which of two records about one article or comment wins."""
 
 from datetime import datetime
+from typing import get_args
 
 from producers.errors import RejectedError
 from producers.events import (
@@ -9,6 +10,7 @@ from producers.events import (
     ArticleWithdrawal,
     Comment,
     CommentRemoval,
+    Corrector,
     EditorChange,
     Event,
     Origin,
@@ -128,5 +130,16 @@ def marker(old: StoredComment | None, removal: CommentRemoval, event: Event) -> 
         kept.hidden_by = Provenance.of(event)
         if old:
             kept.parent_id, kept.created_at, kept.early = old.parent_id, old.created_at, old.early
-            kept.correction, kept.set_aside = old.correction, old.set_aside
+            carry_corrections(old, kept)
+            kept.given_points = {}  # A point's name may repeat the comment's words.
     return kept
+
+
+def carry_corrections(old: StoredComment, new: StoredComment) -> None:
+    """An editor's word is about the comment, but the reviewer's is only about the text it read."""
+    lasting = get_args(Corrector) if new.visible and new.text == old.text else ("editor",)
+    new.correction = old.correction if old.correction and old.correction.by in lasting else None
+    new.set_aside = tuple(each for each in old.set_aside if each.by in lasting)
+    new.given_kinds = {by: kinds for by, kinds in old.given_kinds.items() if by in lasting}
+    new.given_points = {by: point for by, point in old.given_points.items() if by in lasting}
+    new.resolved = old.resolved

@@ -5,21 +5,23 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
+from statistics import mode
+from typing import get_args
 
 from msgspec.structs import replace
 
 from models.interface import Method
 from models.text.markup.plain import plain_text
-from producers.events import Article, Record
+from producers.events import Article, Correction, Corrector, Record
 from worker.engine.edits import next_version
 from worker.folder.backup import begin_copy
 from worker.folder.data_folder import explained
 from worker.results import to_json
 from worker.state.store import Store
-from worker.state.values import StoredArticle, StoredComment, Thread
+from worker.state.values import StoredArticle, StoredComment, Thread, prevailing
 
 _FILES = ("articles", "comments", "corrections")
-_LABELLED_FILES = ("articles", "comments", "judgements")
+_LABELLED_FILES = ("articles", "comments", "judgements", "kinds")
 
 _Lines = Iterator[tuple[str, Record]]  # each record with the name of its file
 
@@ -56,27 +58,31 @@ def _everything(store: Store, method: Method) -> _Lines:
             yield from (("corrections", label) for label in _labels(article, method))
         for comment in store.comments(thread.id):
             yield "comments", _comment(comment)
-            yield from _correction(comment, article)
+            yield from _corrections(comment, article) if article else ()
     for comment in store.every(StoredComment):
         if not comment.visible:
             ids = {"id": comment.id, "article_id": comment.article_id}
             yield "comments", ids | {comment.status: True, "updated_at": comment.revision}
-            if comment.correction or comment.set_aside:
-                yield from _correction(comment, store.get(StoredArticle, comment.article_id or ""))
+            is_corrected = comment.placements or comment.given_kinds or comment.resolved
+            if is_corrected and (article := store.get(StoredArticle, comment.article_id or "")):
+                yield from _corrections(comment, article)
 
 
 def _judged(store: Store) -> _Lines:
     """The articles that have a corrected comment, each with all its comments."""
     for article in store.every(StoredArticle):
-        if not any(comment.correction for comment in store.comments(article.id)):
+        if not any(comment.is_example for comment in store.comments(article.id)):
             continue
         yield "articles", _article(article)
         for comment in store.comments(article.id):
             yield "comments", _comment(replace(comment, extra={}))
-            if comment.correction:
-                index = _index(article, comment.correction.sentence)
-                sentences = [] if index is None else [index]
-                yield "judgements", _judgement(comment) | {"sentences": sentences}
+            if given := comment.correction:
+                index = _index(article, given.sentence)
+                place = {"scope": given.scope, "sentences": [] if index is None else [index]}
+                yield "judgements", _label(comment, given.by) | place
+            if comment.given_kinds:
+                by, kinds = prevailing(comment.given_kinds)
+                yield "kinds", _label(comment, by) | {"kinds": kinds}
 
 
 def _article(article: StoredArticle) -> Record:
@@ -104,20 +110,41 @@ def _comment(comment: StoredComment) -> Record:
     }
 
 
-def _correction(comment: StoredComment, article: StoredArticle | None) -> _Lines:
+def _corrections(comment: StoredComment, article: StoredArticle) -> _Lines:
+    """One record has all that an editor gave, and another all that the reviewer gave."""
+    for by in get_args(Corrector):
+        given = {
+            "kinds": comment.given_kinds.get(by),
+            "point": comment.given_points.get(by),
+            "resolved": (by == "editor" and comment.resolved) or None,
+        }
+        if correction := comment.placements.get(by):
+            given |= _placement(correction, article)
+        if any(value is not None for value in given.values()):
+            yield "corrections", _ids(comment) | given | {"by": _named(by)}
+
+
+def _placement(correction: Correction, article: StoredArticle) -> Record:
     """A hidden comment has missed its article's edits, so its sentence may have come or gone."""
-    if article and (correction := comment.correction or comment.set_aside):
-        id = correction.sentence
-        index = None if id is None else _index(article, article.heirs.get(id, id))
-        if id is None or index is not None:
-            judgement = _judgement(replace(comment, correction=correction))
-            yield "corrections", judgement | {"sentence": index}
+    if correction.sentence is None:
+        return {"scope": correction.scope}
+    id = article.heirs.get(correction.sentence, correction.sentence)
+    if (index := _index(article, id)) is not None:
+        return {"scope": "passage", "sentence": index}
+    wordings = [wording.checksum for wording in article.former if wording.heir == id]
+    return {"scope": "passage", "cut_sentence": wordings[-1].hex()} if wordings else {}
 
 
-def _judgement(comment: StoredComment) -> Record:
-    assert comment.correction
-    scope = comment.correction.scope
-    return {"comment_id": comment.id, "article_id": comment.article_id, "scope": scope}
+def _ids(comment: StoredComment) -> Record:
+    return {"comment_id": comment.id, "article_id": comment.article_id}
+
+
+def _label(comment: StoredComment, by: Corrector) -> Record:
+    return _ids(comment) | {"model_labelled": by == "reviewer" or None}
+
+
+def _named(by: Corrector) -> str | None:
+    return None if by == "editor" else by
 
 
 def _index(article: StoredArticle, sentence_id: int | None) -> int | None:
@@ -127,7 +154,7 @@ def _index(article: StoredArticle, sentence_id: int | None) -> int | None:
 
 def _labels(article: StoredArticle, method: Method) -> Iterator[Record]:
     """Read afresh, an edited article may be divided otherwise. A label follows its sentences."""
-    if not article.labels:
+    if not (article.labels or article.reviewer_labels):
         return
     text = article.for_model()
     unread = Article(
@@ -136,9 +163,10 @@ def _labels(article: StoredArticle, method: Method) -> Iterator[Record]:
     )  # fmt: skip
     fresh = next_version(StoredArticle(article.id, 0, "", "", None, [], 0, 0), unread, method)
     pairs = list(zip(article.sentences, fresh.sentences, strict=True))
-    for topic, label in article.labels.items():
-        ((heir, _),) = Counter(new.topic for old, new in pairs if old.topic == topic).most_common(1)
-        yield {"article_id": article.id, "topic": heir, "label": label}
+    for by in get_args(Corrector):
+        for topic, label in article.labels_of(by).items():
+            heir = mode(new.topic for old, new in pairs if old.topic == topic)
+            yield {"article_id": article.id, "topic": heir, "label": label, "by": _named(by)}
 
 
 def _as_source(text: str) -> str:

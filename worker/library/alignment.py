@@ -61,7 +61,8 @@ def align(
     comments come in, or with `hindsight` is fitted on them all first.
 
     `examples` gives the true places of some of the comments, and the others learn from them. Each
-    has a `comment_id`, a `scope` and, for a passage, the id of a `sentence`.
+    has a `comment_id`, a `scope` and, for a passage, the id of a `sentence`. It may give `kinds` or
+    a `point` as well, or instead.
     """
     settings.check_flags(hindsight=hindsight)
     models = _models(method, encoder, weights, min_confidence, min_passage_confidence)
@@ -239,6 +240,8 @@ def _with_texts(record: AlignmentRecord, article: TopicsRecord | None) -> Aligne
         "topics": topics,
         "sentences": sentences,
         "moved": record.moved is True,
+        "kinds": tuple(record.kinds),
+        "point": record.point or None,
     }
     return AlignedComment(*(values[field.name] for field in fields(AlignedComment)))
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import date
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 import numpy as np
 
 from models.arguments import as_list, check_language, wrong_type
 from producers.errors import RejectedError
-from producers.events import Comment, Event, Origin, Record
+from producers.events import Aspect, Comment, Event, Origin, Record
 from producers.outcomes import DeadLetter
 from producers.parsing import mapping
 from producers.parsing.corrections import parse_correction
@@ -51,8 +51,8 @@ def read_examples(examples: object, comments: list[Event]) -> list[Event]:
     events = []
     for position, given in enumerate(as_list("examples", examples, Mapping, "a dictionary")):
         origin = Origin("examples", None, position)
-        # A null `scope` undoes a correction, so it is not the same as none at all.
-        record = dict.fromkeys(given.keys() & {"scope"}) | _record(given)
+        # A null undoes a correction, so it is not the same as no value at all.
+        record = dict.fromkeys(given.keys() & set(get_args(Aspect))) | _record(given)
         try:
             if (id := required_id(record, "comment_id")) not in articles:
                 raise RejectedError("invalid_field", "`comment_id` names none of the comments")

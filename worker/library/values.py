@@ -1,6 +1,7 @@
 """What the Python interface returns. They are dataclasses, of which pandas can make a table."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 
@@ -62,6 +63,10 @@ class AlignedComment:
     via: str
     model: str
     moved: bool = False
+    kinds: tuple[str, ...] = ()
+    point: str | None = None
+    parent_id: str | None = None
+    created_at: datetime | None = None
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ REVIEW_CANDIDATES = 2000  # bounds the time that choosing takes, however long th
 SLOW_AT_ONCE = 16  # The server has more threads than this, so that quick reads always find one.
 _QUICK_SEARCH = 5000  # comments, which take a few milliseconds to search
 SCOPES = "passage", "story", "none"
-_CHOICES = {"scope": SCOPES, "placed_by": ("editor", "examples")}
+_CHOICES = {"scope": SCOPES, "placed_by": ("editor", "reviewer", "examples")}
 _FILTERS = *_CHOICES, "topic", "sentence", "unmatched", "term", "q", "theme", "question", "comment"
 
 Query = Mapping[str, str]
@@ -89,7 +89,7 @@ class Api:
                 discussion.shown(each, each.sentences)
                 | {"parent_text": discussion.parent_text(each)}
                 for each in current
-                if each and each.via != "editor"
+                if each and each.via not in ("editor", "reviewer")
             ]
         return json_response({"comments": comments})
 

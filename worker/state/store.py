@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar, get_args
 from zlib import crc32
 
-from producers.events import Correction, EditorScope
+from msgspec.msgpack import encode as pack
+
+from producers.events import Corrector, EditorScope
 from worker.state import codec, scrub
 from worker.state.values import Checkpoint, Stored, StoredComment, Thread
 
@@ -142,16 +144,18 @@ class Store:
             yield codec.decode(_checked(*row), StoredComment)
 
     def corrected_ids(self, article_id: str) -> list[str]:
-        """The ids of the article's visible, corrected comments, in order of arrival.
+        """The ids of the article's visible examples, in order of arrival.
 
         SQLite first looks for a correction's bytes, as decoding a long thread would take seconds.
+        Those are its author, or for one that a release stored, the start of a scope and sentence.
         """
-        marks = [codec.encode(Correction(scope, None))[1:-1] for scope in get_args(EditorScope)]
+        marks = [pack(by) for by in get_args(Corrector)]
+        marks += [pack([scope, None])[:-1] for scope in get_args(EditorScope)]
         has_mark = " OR ".join(["instr(value, ?)"] * len(marks))
         query = _SELECT + f"WHERE article = ? AND ({has_mark}) ORDER BY arrival"
         rows = self._query(query, article_id, *marks)
         comments = (codec.decode(_checked(*row), StoredComment) for row in rows)
-        return [comment.id for comment in comments if comment.correction]
+        return [comment.id for comment in comments if comment.is_example]
 
     def first_comment(self, article_id: str) -> StoredComment | None:
         return self._first(StoredComment, "WHERE article = ? ORDER BY arrival LIMIT 1", article_id)

@@ -3,17 +3,28 @@
 These are stored in APP.state and SQLite, field by field in order. Add fields last, with defaults.
 """
 
+from collections.abc import Mapping
 from datetime import datetime
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self, TypeVar
 
 import msgspec
 import numpy as np
 
 from models.interface import ArticleText, Fitted
-from producers.events import ArticleDeletion, Correction, EditorChange, Event, Expiry, Origin
+from producers.events import (
+    ArticleDeletion,
+    Correction,
+    Corrector,
+    EditorChange,
+    Event,
+    Expiry,
+    Kind,
+    Origin,
+)
 
 Status = Literal["aligned", "off_topic", "empty", "article_missing", "hidden", "deleted"]
 Task = Literal["update", "retract", "republish"]
+_Given = TypeVar("_Given")
 
 
 class Provenance(msgspec.Struct, array_like=True, frozen=True):
@@ -76,6 +87,10 @@ class StoredArticle(Stored):
     labels: dict[int, str] = {}  # an editor's, by the topic's id
     former: list[FormerWording] = []  # the oldest first
     former_labels: dict[int, str] = {}  # of topics that an edit has cut
+    reviewer_labels: dict[int, str] = {}
+
+    def labels_of(self, by: Corrector) -> dict[int, str]:
+        return self.labels if by == "editor" else self.reviewer_labels
 
     @property
     def heirs(self) -> dict[int, int]:
@@ -146,15 +161,34 @@ class StoredComment(Stored):
     early: bool = False  # it came before its parent, or answers a comment that is early
     hidden_by: Provenance | None = None
     extra: dict[str, str] = {}
-    correction: Correction | None = None  # the fields above stay the model's
+    correction: Correction | None = None  # the one in force. The fields above stay the model's
     learnt: Result | None = None  # its result, if the article's examples make that different
     article_version: int = 0  # It is 0 in a result from a release that did not store it.
     indexes: list[int] = []
-    set_aside: Correction | None = None  # a correction whose sentence is cut, until that returns
+    set_aside: tuple[Correction, ...] = ()  # those that are overruled, or whose sentence is cut
+    given_kinds: dict[Corrector, list[Kind]] = {}
+    given_points: dict[Corrector, str] = {}
+    resolved: bool = False
+    learnt_kinds: dict[str, float] = {}  # their scores, if the examples make those different
 
     @property
     def visible(self) -> bool:
         return self.status not in ("hidden", "deleted")
+
+    @property
+    def placements(self) -> dict[Corrector, Correction]:
+        """Every placement that has been given and not undone, whether or not it is in force."""
+        return {each.by: each for each in (self.correction, *self.set_aside) if each}
+
+    @property
+    def is_example(self) -> bool:
+        return bool(self.correction or self.given_kinds)
+
+
+def prevailing(given: Mapping[Corrector, _Given]) -> tuple[Corrector, _Given]:
+    """An editor's word stands over the reviewer's. One of them must have given theirs."""
+    by: Corrector = "editor" if "editor" in given else "reviewer"
+    return by, given[by]
 
 
 class Examples(Stored):

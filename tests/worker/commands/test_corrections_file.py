@@ -44,9 +44,22 @@ def test_a_bad_line_is_named_and_the_rest_apply(files, tmp_path, command):
 def test_what_is_refused_before_any_work(files, tmp_path):
     (file := tmp_path / "e").write_text("comment_id,scope\n0,story\n")
     for flags, code, message in [
-        ((), 1, "Give the corrections as JSON Lines"),
+        ((), 1, "no header with these columns: article_id"),
         (("--jobs", 2), 2, "leave out --jobs"),
         (("--output", file), 2, "not an input"),
     ]:
         result = newsalign("align", *files, "--corrections", file, *flags)
         assert (result.exit_code, result.stdout, message in result.stderr) == (code, "", True)
+
+
+def test_a_table_gives_only_the_cells_that_are_filled(files, tmp_path):
+    (file := tmp_path / "e.csv").write_text(
+        "comment_id,article_id,scope,sentence,kinds,point,resolved,by\n"
+        '0,a,passage,4.0,"error, question",Damp,,reviewer\n'
+        "0,a,,,,,TRUE,\n"
+        "1,a,,,none,,,\n"
+    )
+    first, second = last_results(*files, "--corrections", file).values()
+    assert (first["via"], first["point"], first["resolved"]) == ("reviewer", "Damp", True)
+    assert (first["kinds"], second["kinds"]) == (["error", "question"], [])
+    assert (second["via"], second["kinds_by"]) == ("text", "editor")

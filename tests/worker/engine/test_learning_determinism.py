@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from producers.events import CommentCorrection, Event, Expiry
 from tests.faults.audit import omits_only_relearnt
 from tests.faults.workload import sentence, sentences
-from tests.worker.scene import Scene, article, comment, move, removal, withdrawal
+from tests.worker.scene import Scene, article, comment, correct, removal, withdrawal
 from worker.engine.offline import process_all
 from worker.engine.outputs import CommentOutput
 from worker.engine.processor import Processor
@@ -21,6 +21,8 @@ from worker.state.store import Store
 
 SEEDS = range(int(os.environ.get("SEEDS", "12")))
 LASTING = 4  # An article's first sentences are never cut.
+
+UNDONE = dict.fromkeys(["scope", "kinds", "point"])
 
 
 @pytest.fixture(autouse=True)
@@ -51,11 +53,14 @@ def make_log(rng, correctable=10, with_extra=False):
             )
         elif luck < 0.68:
             scope = rng.choice(["passage", "passage", "story", "none"])
-            log.append(move(scope, rng.randrange(correctable), id, about))
+            given = {"scope": scope, "sentence": rng.randrange(correctable)}
+            kinds = {"kinds": rng.sample(["error", "question"], 1), "point": "Fares"}
+            given = rng.choice([given, given, kinds, given | kinds])
+            log.append(correct(id, about, by=rng.choice(["editor", "reviewer"]), **given))
             corrected.append(id)
         elif luck < 0.8 and corrected:
             id = rng.choice(corrected[-3:])
-            log.append(move(None, None, id, id[0]))
+            log.append(correct(id, id[0], by=rng.choice(["editor", "reviewer"]), **UNDONE))
         elif luck < 0.88:
             log.append(removal(id, rng.choice(["hidden"] * 3 + ["deleted"])))
         elif luck < 0.95:
@@ -142,7 +147,7 @@ def test_undoing_every_correction_leaves_no_trace(seed, tmp_path):
     rng = random.Random(seed)
     log = [event for event in make_log(rng, LASTING) if isinstance(event, Event)]
     changes = [event.change for event in log if isinstance(event.change, CommentCorrection)]
-    undoing = [move(None, None, change.id, change.article_id) for change in changes]
+    undoing = [correct(change.id, change.article_id, by=change.by, **UNDONE) for change in changes]
     plain = [event for event in log if not isinstance(event.change, CommentCorrection)]
     found = run(at_random, log + undoing, rng, tmp_path / "undone")[0]
     assert last(found) == last(run(in_turn, plain, rng, tmp_path / "plain")[0])

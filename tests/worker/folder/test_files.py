@@ -9,7 +9,8 @@ import pytest
 from producers.events import Origin
 from producers.parsing.corrections import read_correction
 from tests.commands import last_results, newsalign, read_lines, write_lines
-from tests.worker.scene import TEXT, Scene, at
+from tests.worker import scene
+from tests.worker.scene import TEXT, Scene, article, at, comment, rename
 from worker.evaluation.folders import read_folders
 from worker.folder.data_folder import DataFolder
 from worker.folder.database import read_changes
@@ -137,3 +138,43 @@ def test_a_newer_or_damaged_folder_is_left_alone(data, tmp_path):
 def test_a_folder_whose_making_was_cut_short_opens(tmp_path):
     (tmp_path / "newsalign.sqlite").touch()
     assert newsalign("load", write_lines(tmp_path / "c", []), "--data", tmp_path).exit_code == 0
+
+
+def test_an_export_has_both_layers_and_what_is_set_aside(tmp_path):
+    ids, cut = (
+        {"comment_id": "c", "article_id": "a"},
+        article(TEXT.replace("Bus fares rise in May. ", "")),
+    )
+    edited = {"scope": "passage", "sentence": 0, "point": "", "resolved": True}
+    reviewed = {"scope": "story", "kinds": ["error"], "point": "Too dear", "by": "reviewer"}
+    events = [article(), comment(), rename("Books", 1, by="reviewer")]
+    events += [scene.correct(**edited), scene.correct(**reviewed), cut]
+    data, out, copy, labelled = (tmp_path / name for name in ("data", "out", "copy", "labelled"))
+    with closing(DataFolder(data, Scene().models)) as folder:
+        list(folder.load(events))
+
+    assert newsalign("export", labelled, "--data", data, "--labelled").exit_code == 0
+    for name, given in (
+        ("kinds", {"kinds": ["error"]}),
+        ("judgements", {"scope": "story", "sentences": []}),
+    ):
+        rows = read_lines((labelled / f"{name}.jsonl").read_text())
+        assert rows == [ids | given | {"model_labelled": True}]
+
+    assert newsalign("export", out, "--data", data).exit_code == 0
+    files = (
+        out / "articles.jsonl",
+        out / "comments.jsonl",
+        "--corrections",
+        out / "corrections.jsonl",
+    )
+    assert newsalign("load", *files, "--data", copy).exit_code == 0
+    fields = "via", "set_aside", "kinds", "kinds_by", "point_by", "resolved"
+    assert [standing(copy)["c"][f] for f in fields] == [standing(data)["c"][f] for f in fields]
+    assert ("Books", "reviewer") in [
+        (t["label"], t.get("via")) for t in standing(copy)["a"]["topics"]
+    ]
+    with closing(DataFolder(copy, Scene().models)) as folder:
+        list(folder.load([article(), scene.correct(point=None)]))
+    back = standing(copy)["c"]
+    assert (back["via"], back["sentences"][0]["index"], back["point"]) == ("editor", 0, "Too dear")

@@ -83,3 +83,11 @@ def test_an_error_names_the_item(function, example, message):
 def test_examples_must_be_a_list_of_dictionaries(examples):
     with pytest.raises(TypeError, match=r"^`examples"):
         newsalign.align(TEXT, COMMENTS, examples=examples)
+
+
+def test_an_example_may_give_only_kinds_and_a_point():
+    said = [{"id": 1, "text": "Wrong month.", "parent_id": 9, "created_at": "2030-01-01"}]
+    given = {"comment_id": 1, "kinds": ("error",), "point": "It is June"}
+    (result,) = newsalign.align(TEXT, said, examples=[given])
+    assert (result.via, result.kinds, result.point) == ("text", ("error",), "It is June")
+    assert (result.parent_id, result.created_at.year) == ("9", 2030)

@@ -20,7 +20,7 @@ INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 corrections_option = click.option(
     "--corrections",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Corrections to apply after the comments, in JSON Lines as `export` writes them.",
+    help="Corrections to apply after the comments, in JSON Lines or CSV.",
 )
 _ADDRESS = r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/[!-~]*)?"
 

@@ -9,6 +9,7 @@ from hashlib import blake2b
 
 from msgspec.structs import replace
 
+from models.interface import NO_TOPIC
 from models.text.words.verbatim import words
 from producers import limits
 from worker.state.values import FormerWording, StoredArticle
@@ -42,6 +43,17 @@ def carry_over(old: StoredArticle, new: StoredArticle) -> None:
     _carry_labels(old, new, returned)
 
 
+def id_for(article: StoredArticle, checksum: bytes) -> int:
+    """Give the id of the sentence with that checksum. An unknown one is noted as cut."""
+    ids = {wording.checksum: wording.heir for wording in article.former}
+    ids |= {_checksum(sentence.text): sentence.id for sentence in article.sentences}
+    if checksum not in ids:
+        ids[checksum] = id = article.next_sentence_id
+        article.next_sentence_id += 1
+        article.former = [*article.former, FormerWording(checksum, id, id, NO_TOPIC)][-_MOST_KEPT:]
+    return ids[checksum]
+
+
 def _carry_labels(
     old: StoredArticle, new: StoredArticle, returned: Counter[tuple[int, int]]
 ) -> None:
@@ -54,6 +66,7 @@ def _carry_labels(
             labels[present] = labels.pop(past)
     remembered = {wording.topic for wording in new.former} - sizes.keys()
     new.labels = {topic: label for topic, label in labels.items() if topic in sizes}
+    new.reviewer_labels = {t: label for t, label in old.reviewer_labels.items() if t in sizes}
     new.former_labels = {topic: label for topic, label in labels.items() if topic in remembered}
 
 

@@ -13,7 +13,7 @@ from producers.outcomes import Posted, Skipped
 from producers.parsing.corrections import CORRECTION
 from producers.parsing.mapping import CONVERTED, InputFormat
 from worker.kafka.client.cluster import Cluster
-from worker.kafka.client.messages import Message, converted, too_large
+from worker.kafka.client.messages import Message, converted, partition_of, too_large
 from worker.kafka.client.publisher import Publisher
 from worker.kafka.client.scan import open_scanner
 from worker.kafka.client.topics import TopicNames, create_missing
@@ -68,11 +68,25 @@ class Relay:
         change, settings = event.change, self._input_format
         key = change.id if settings.keys_are_ids else event.article_id or change.id
         if isinstance(change, EditorChange):
-            if settings.keys_are_ids:  # Sharing the key would let compaction drop the comment.
-                key = f"correction/{change.subject}"
-            return Message(self._names.comments, key.encode(), record.data, None, [CORRECTION])
+            return self._correction(change, key, record.data)
         is_comment = isinstance(change, Comment | CommentRemoval)
         topic = self._names.comments if is_comment else self._names.articles
         if (settings.comments if is_comment else settings.articles).is_plain:
             return Message(topic, key.encode(), record.data)
         return Message(topic, key.encode(), converted(record.fields, change), None, [CONVERTED])
+
+    def _correction(self, change: EditorChange, key: str, data: bytes) -> Message:
+        """Where keys are ids, compaction must drop only a correction that a later one replaces.
+
+        Those of one subject still share a partition, so that they stay in order.
+        """
+        topic, partition = self._names.comments, None
+        if self._input_format.keys_are_ids:
+            key = f"correction/{change.subject}"
+            try:
+                partitions = self._connected().partitions_for(topic)
+            except KafkaError as error:
+                raise FatalError(f"Cannot write to Kafka: {error}") from error
+            partition = partition_of(key.encode(), len(partitions))
+            key = f"{key}/{change.by}/{'+'.join(change.aspects)}"
+        return Message(topic, key.encode(), data, partition, [CORRECTION])

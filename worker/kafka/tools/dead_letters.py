@@ -73,11 +73,13 @@ class DeadLetters:
             outcome = self._read(record, former_ids)
             if isinstance(outcome, Event):
                 outcome.retried = True
-                if history.supersedes(outcome):
+                if (remainder := history.remainder(outcome)) is None:
                     outcome = Skipped("superseded")
                 elif removal := history.rejected_removal(outcome):
                     detail = f"it waits for the rejected record at {removal}, which may remove it"
                     outcome = DeadLetter(letter.origin, letter.reason, detail)
+                else:
+                    outcome = remainder
             if isinstance(outcome, DeadLetter):
                 counts["rejected"] += 1
                 value = to_json(DeadLetterRecord.of(outcome))

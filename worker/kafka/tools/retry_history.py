@@ -8,7 +8,15 @@ from kafka.consumer.fetcher import ConsumerRecord
 from msgspec.structs import replace
 
 from producers.errors import RejectedError
-from producers.events import Article, Comment, EditorChange, Event, Origin, Record
+from producers.events import (
+    Article,
+    Comment,
+    CommentCorrection,
+    EditorChange,
+    Event,
+    Origin,
+    Record,
+)
 from producers.parsing import parser
 from worker.engine import revisions
 
@@ -39,8 +47,15 @@ class RetryHistory:
             if (record.topic, id) in self._events:
                 self._rejected_removals[record.topic, id].append(origin)
 
-    def supersedes(self, retried: Event) -> bool:
-        return any(revisions.supersedes(other, retried) for other in self._events[_key(retried)])
+    def remainder(self, retried: Event) -> Event | None:
+        """What is left to retry after the records that supersede it, if anything is."""
+        change, others = retried.change, self._events[_key(retried)]
+        later = [other.change for other in others if revisions.supersedes(other, retried)]
+        if not isinstance(change, CommentCorrection):
+            return None if later else retried
+        given = {a for each in later if isinstance(each, CommentCorrection) for a in each.aspects}
+        aspects = tuple(aspect for aspect in change.aspects if aspect not in given)
+        return replace(retried, change=replace(change, aspects=aspects)) if aspects else None
 
     def rejected_removal(self, retried: Event) -> Origin | None:
         """Find a record that still cannot be read, and may have been meant to remove this one."""
@@ -49,10 +64,10 @@ class RetryHistory:
 
 
 def _key(event: Event) -> _Key:
-    """A correction competes only with other corrections of the same comment or topic."""
+    """A correction competes only with its author's others of the same comment or topic."""
     change = event.change
     if isinstance(change, EditorChange):
-        return "", change.subject
+        return "", f"{change.by}/{change.subject}"
     return event.origin.source, change.id
 
 

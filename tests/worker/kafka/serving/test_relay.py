@@ -1,9 +1,13 @@
 """The server's writes over Kafka."""
 
+from producers.outcomes import Posted
+from producers.parsing.mapping import InputFormat
 from tests.commands import newsalign, write_lines
 from tests.worker.kafka.local import wait_for
-from tests.worker.scene import TEXT
+from tests.worker.scene import TEXT, correct
 from tests.worker.served import Served
+from worker.kafka.client.cluster import Cluster
+from worker.kafka.serving.relay import Relay
 
 KEEP = "--keep-fields", "by.name"
 MAPPED = "--comment-fields", 'text = "body"', *KEEP
@@ -47,3 +51,17 @@ def test_posted_records_and_corrections_reach_the_worker(app, tmp_path):
         assert (by_id["gone"]["status"], by_id["gone"]["article_id"]) == ("removed", "a")
         assert server.ask("/api/changes?after=nonsense")[0] == 410
         assert newsalign("check", *app.flags).exit_code == 0
+
+
+def test_corrections_of_a_comment_share_a_partition_but_not_a_key(app):
+    app.create_inputs(1, 8)
+    given = [
+        {"scope": None},
+        {"kinds": []},
+        {"kinds": [], "point": ""},
+        {"kinds": [], "by": "reviewer"},
+    ]
+    relay = Relay(Cluster(app.address), app.names, InputFormat(keys_are_ids=True))
+    relay.write([Posted(b"{}", correct(**fields), fields) for fields in given])
+    records = app.read(app.names.comments)
+    assert (len({r.key for r in records}), len({r.partition for r in records})) == (4, 1)

@@ -8,6 +8,8 @@ from kafka import KafkaProducer, TopicPartition
 
 from tests.commands import newsalign
 from tests.worker.kafka.stepped import ARTICLE, stepped
+from tests.worker.scene import correct, event
+from worker.kafka.tools.retry_history import RetryHistory
 
 HIDE = {"hidden": True}
 LETTER = {"article_id": "a", "body": "Those bus fares!", "hidden": False}  # `text` is missing
@@ -51,3 +53,16 @@ def test_a_comment_that_was_hidden_meanwhile_stays_hidden(app):
         worker.until_aligned("last")
     assert app.last(names.alignments).keys() == {"approved", "approved elsewhere", "last"}
     assert retry().strip() == "sent: 0, rejected: 4", "what waits is still a dead letter"
+
+
+def test_a_later_correction_supersedes_only_its_own_aspects_and_author():
+    def at(offset, **fields):
+        return event(correct(**fields).change, offset=offset, retried=True)
+
+    history, letter = RetryHistory(), at(0, scope="story", kinds=["error"], point="Fares")
+    history.add_letter(letter)
+    history.add_other(at(1, kinds=[]))
+    history.add_other(at(2, scope="none", by="reviewer"))
+    assert history.remainder(letter).change.aspects == ("scope", "point")
+    history.add_other(at(3, scope=None, point=None))
+    assert history.remainder(letter) is None
