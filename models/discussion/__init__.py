@@ -1,1 +1,1 @@
-"""What an article's comments say as a whole: their themes and questions."""
+"""What comments say and do: their kinds, their points and their questions."""
