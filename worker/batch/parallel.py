@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import ExitStack
 from itertools import chain
+from typing import Any
 
-from models.interface import Method, UserThresholds
 from producers.errors import FatalError
 from producers.events import Event
 from producers.outcomes import Parsed, Skipped
@@ -30,7 +30,7 @@ def align_in_parallel(
 ) -> Iterator[Output]:
     """What `align_live` gives, in the same order."""
     events = chain(articles, comments)
-    settings = models.method, models.max_bytes, models.thresholds, models.learns
+    settings = models.method, models.max_bytes, models.thresholds, models.learns, models.kinds
     context = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
         pools = [ProcessPoolExecutor(1, context, _start, settings) for _ in range(jobs)]
@@ -77,10 +77,10 @@ def _weight(outputs: list[Output]) -> tuple[bool, bool]:
     return not isinstance(outputs[0], Skipped), outputs != [Skipped("marked")]
 
 
-def _start(method: Method, max_bytes: int, thresholds: UserThresholds, learns: bool) -> None:
+def _start(*settings: Any) -> None:
     global _processor
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports it
-    _processor = Processor(Store(), ModelCache(method, max_bytes, thresholds, learns))
+    _processor = Processor(Store(), ModelCache(*settings))
 
 
 def _process(events: _Chunk) -> list[list[Output]]:

@@ -85,6 +85,8 @@ def replay(
         settings += f" {least}"
     if not models.learns:
         settings += " no-learning"
+    if models.kind_weights:
+        settings += f" kinds {models.kind_weights}"
     request = replay_plan.Request(start, end, names.articles, names.comments, settings)
 
     with open_scanner(cluster) as scanner:

@@ -70,9 +70,19 @@ class Learning:
 
 def with_examples(comment: StoredComment, loaded: LoadedArticle) -> StoredComment:
     """Return the comment with the result that the examples give it, if they make a difference."""
-    if not (loaded.examples or comment.learnt):
+    if not (loaded.examples or comment.learnt or loaded.kind_examples or comment.learnt_kinds):
         return comment
-    return replace(comment, learnt=_learnt(comment, loaded))
+    return replace(
+        comment, learnt=_learnt(comment, loaded), learnt_kinds=_learnt_kinds(comment, loaded)
+    )
+
+
+def _learnt_kinds(comment: StoredComment, loaded: LoadedArticle) -> dict[str, float]:
+    if comment.given_kinds or not loaded.kind_examples:
+        return {}
+    own, taught = loaded.kinds.scores(comment.text), loaded.taught_kinds.scores(comment.text)
+    is_shifted = any(abs(taught[kind] - own[kind]) >= _NOTICEABLE for kind in own)
+    return taught if is_shifted or loaded.kinds.kinds(taught) != loaded.kinds.kinds(own) else {}
 
 
 def _learnt(comment: StoredComment, loaded: LoadedArticle) -> Result | None:

@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from zlib import crc32
 
 from cachetools import LRUCache
 
+from models.discussion.kinds import KindClassifier, load_kinds
 from models.interface import Example, Method, Model, UserThresholds
 from models.text.markup.mail import without_mail_parts
 from producers import limits
 from producers.errors import RejectedError, Rejecting
 from worker.state import codec
 from worker.state.store import Store
-from worker.state.values import Examples, StoredArticle, StoredComment, StoredModel
+from worker.state.values import Examples, StoredArticle, StoredComment, StoredModel, prevailing
 
 SAMPLE = 1024  # a fit reads an article's first comments, up to this many
 # An article learns from the beginnings of its latest examples, which bounds the time and memory.
@@ -36,8 +38,10 @@ class LoadedArticle:
         method: Method,
         stored: StoredModel,
         thresholds: UserThresholds,
+        kinds: KindClassifier,
     ) -> None:
         self.article = article
+        self.kinds = kinds
         self.method = method
         self.thresholds = thresholds.over(method.thresholds)
         self.model = method.load(article.for_model(), stored.fitted())
@@ -48,17 +52,22 @@ class LoadedArticle:
         self._own_bytes = self.model.nbytes + text + _BYTES_PER_SENTENCE * len(article.former)
         self.examples: dict[str, StoredComment] = {}
         self._for_model: list[Example] = []
+        self.kind_examples: list[StoredComment] = []
 
     @property
     def nbytes(self) -> int:
-        characters = sum(len(comment.text) for comment in self.examples.values())
+        characters = sum(len(c.text) for c in (*self.examples.values(), *self.kind_examples))
         return self._own_bytes + _EXAMPLE_BYTES_PER_CHARACTER * characters
 
     def read_examples(self, store: Store) -> None:
+        listed = _listed(store, self.article.id)
+        labelled = sorted(
+            (c for c in listed if c.given_kinds), key=lambda c: "editor" in c.given_kinds
+        )
+        self.kind_examples = sorted(labelled[-MOST_EXAMPLES:], key=lambda c: c.id)
+        vars(self).pop("taught_kinds", None)
         usable = [
-            (c, c.correction)
-            for c in _listed(store, self.article.id)
-            if c.correction and c.correction.fits(self.indexes)
+            (c, c.correction) for c in listed if c.correction and c.correction.fits(self.indexes)
         ]
         usable = sorted(usable, key=lambda pair: pair[1].by == "editor")[-MOST_EXAMPLES:]
         self.examples = {comment.id: comment for comment, _ in usable}
@@ -85,6 +94,12 @@ class LoadedArticle:
         """It is made when it is needed and never stored, so no stored model has examples' words."""
         return self.model.learn(self._for_model) if self._for_model else self.model
 
+    @cached_property
+    def taught_kinds(self) -> KindClassifier:
+        return self.kinds.taught(
+            [(c.text, prevailing(c.given_kinds)[1]) for c in self.kind_examples]
+        )
+
 
 class ModelCache:
     """One is shared by all of a worker's partitions."""
@@ -95,7 +110,9 @@ class ModelCache:
         max_bytes: int,
         thresholds: UserThresholds = _METHODS_OWN,
         learns: bool = True,
+        kinds: KindClassifier | None = None,
     ) -> None:
+        self.kinds = kinds or load_kinds()
         self.method = method
         self.thresholds = thresholds
         self.learns = learns  # whether corrected comments are examples
@@ -109,6 +126,15 @@ class ModelCache:
     @property
     def nbytes(self) -> int:
         return int(self._loaded.currsize)
+
+    @cached_property
+    def kind_weights(self) -> str | None:
+        """A checksum of the user's own weights for kinds, if there are any."""
+        return (
+            None
+            if self.kinds is load_kinds()
+            else f"{crc32(self.kinds.weights.values.tobytes()):08x}"
+        )
 
     def peek(self, article_id: str) -> LoadedArticle | None:
         """The article, if it is in memory. Unlike `get`, this never fits a model."""
@@ -125,7 +151,7 @@ class ModelCache:
         stored = store.get(StoredModel, article_id)
         if stored and stored.method == method.fit_name:
             with suppress(RejectedError), model_errors:
-                loaded = LoadedArticle(article, method, stored, self.thresholds)
+                loaded = LoadedArticle(article, method, stored, self.thresholds, self.kinds)
         # A model of another version, or one that no longer loads, is fitted from the stored text.
         if loaded is None:
             self.fit(store, article, sample(store, article_id))
@@ -145,7 +171,11 @@ class ModelCache:
             fitted = method.fit(article.for_model(), comments)
             stored = StoredModel.of(article.id, method.fit_name, fitted)
             # It is loaded from what is stored, so that a reload gives the same answers.
-            loaded = LoadedArticle(article, method, stored, self.thresholds) if load else None
+            loaded = (
+                LoadedArticle(article, method, stored, self.thresholds, self.kinds)
+                if load
+                else None
+            )
         if len(codec.encode(stored)) > limits.STORED_BYTES:
             raise RejectedError("too_large", "the article's model does not fit a Kafka record")
         store.put(stored)

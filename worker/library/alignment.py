@@ -116,7 +116,8 @@ class Model:
         self._models, self._loaded, self._stored = models, loaded, stored
         # These ids are longer than a caller's can be, so no comment is taken for an example.
         prefix = "-" * limits.ID_BYTES
-        self._examples = [replace(c, id=prefix + c.id) for c in loaded.examples.values()]
+        examples = loaded.examples | {c.id: c for c in loaded.kind_examples}
+        self._examples = [replace(c, id=prefix + c.id) for c in examples.values()]
         models.clear()
         self._published = article_output(loaded.article)
         record = self._published.record

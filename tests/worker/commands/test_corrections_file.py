@@ -1,9 +1,12 @@
-"""`--corrections` and `--no-learning`."""
+"""`--corrections`, `--kind-weights` and `--no-learning`."""
 
 import json
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from models.discussion.kinds import KINDS, load_kinds
 from tests.commands import last_results, newsalign, write_lines
 from tests.worker.scene import TEXT
 
@@ -63,3 +66,10 @@ def test_a_table_gives_only_the_cells_that_are_filled(files, tmp_path):
     assert (first["via"], first["point"], first["resolved"]) == ("reviewer", "Damp", True)
     assert (first["kinds"], second["kinds"]) == (["error", "question"], [])
     assert (second["via"], second["kinds_by"]) == ("text", "editor")
+
+
+def test_kind_weights_replace_the_shipped_ones(files, tmp_path):
+    (file := tmp_path / "kinds").write_bytes(
+        replace(load_kinds(), biases=np.full(4, 99)).to_bytes()
+    )
+    assert last_results(*files, "--kind-weights", file)["0"]["kinds"] == list(KINDS)

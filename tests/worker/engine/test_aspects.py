@@ -1,9 +1,12 @@
 """Corrections of kinds and points, and the reviewer's word beneath an editor's."""
 
+from typing import get_args
+
 import pytest
 
+from models.discussion.kinds import load_kinds
 from producers.errors import RejectedError
-from producers.events import text_checksum
+from producers.events import Kind, text_checksum
 from tests.worker.scene import TEXT, Scene, article, comment, correct, published, removal, rename
 from worker.state import codec
 from worker.state.values import StoredComment
@@ -132,3 +135,36 @@ def test_what_is_refused(fields, detail):
         correct(**fields)
     assert detail in raised.value.detail
     assert "secret" not in raised.value.detail
+
+
+def test_kinds_depend_on_the_comments_own_text_alone():
+    plain, text = Scene(learns=False), "Why does the night bus cost more?"
+    records = [
+        plain.record(comment("waiting", text, article_id="absent")),
+        published(
+            plain.send(
+                article(),
+                comment(),
+                correct(kinds=["abusive"]),
+                comment("reply", text, parent_id="c"),
+            )[-1]
+        ),
+    ]
+    scores = load_kinds().scores(text)
+    assert tuple(scores) == get_args(Kind)
+    for record in records:
+        assert (record["kind_scores"], record["kinds"]) == (scores, load_kinds().kinds(scores))
+
+
+def test_given_kinds_teach_the_others_until_they_are_undone(scene):
+    slur = "Typical zorblag snerts, the lot."
+    own = published(scene.send(comment("first", slur), comment("second", slur))[-1])
+    taught = published(scene.send(correct("first", kinds=["abusive"]))[-1])
+    assert (taught["comment_id"], taught["kinds"], "kinds_by" in taught) == (
+        "second",
+        ["abusive"],
+        False,
+    )
+    scene.models.clear()
+    assert scene.record(comment("third", slur))["kinds"] == ["abusive"]
+    assert own in map(published, scene.send(correct("first", kinds=None)))

@@ -7,6 +7,7 @@ from worker.state.values import StoredModel
 FIELDS = [
     "schema", "comment_id", "article_id", "article_version", "status", "via", "confidence", "scope",
     "passage_confidence", "topics", "sentences", "model", "text", "parent_id", "created_at",
+    "kinds", "kind_scores",
 ]  # fmt: skip
 
 

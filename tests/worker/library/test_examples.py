@@ -91,3 +91,6 @@ def test_an_example_may_give_only_kinds_and_a_point():
     (result,) = newsalign.align(TEXT, said, examples=[given])
     assert (result.via, result.kinds, result.point) == ("text", ("error",), "It is June")
     assert (result.parent_id, result.created_at.year) == ("9", 2030)
+    assert newsalign.fit(TEXT, said, examples=[given]).align(["Wrong month."])[0].kinds == (
+        "error",
+    )

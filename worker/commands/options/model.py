@@ -62,11 +62,12 @@ encoder_options = bundle("options", *_encoder)(_options)
 method_options = bundle("options", _weights(type=FILE), *_encoder)(_options)
 
 
-def _model_settings(weights: Decorator) -> tuple[Decorator, ...]:
+def _model_settings(file: object) -> tuple[Decorator, ...]:
     return (
         setting("--method", type=METHOD, default=DEFAULT_METHOD, help="How to align."),
         *_thresholds,
-        weights,
+        _weights(type=file),
+        setting("--kind-weights", type=file, help="Weights from `newsalign train --kinds`."),
         *_encoder,
         setting(
             "--no-learning",
@@ -83,17 +84,21 @@ def _models(
     min_passage_confidence: float | None,
     no_learning: bool,
     cache_mb: int,
+    kind_weights: Path | None,
     **rest: Any,
 ) -> "ModelCache":
+    from models.discussion.kinds import load_kinds
     from worker.engine.model_cache import ModelCache
 
     thresholds = UserThresholds(min_confidence, min_passage_confidence)
     loaded = load_method(method, _options(**rest))
-    return ModelCache(loaded, cache_mb * 2**20, thresholds, learns=not no_learning)
+    return ModelCache(
+        loaded, cache_mb * 2**20, thresholds, not no_learning, load_kinds(kind_weights)
+    )
 
 
-model_options = bundle("models", *_model_settings(_weights(type=FILE)))(_models)
-# `serve` may need no models, so its weights file need not exist until they are loaded.
-lazy_model_options = bundle("load_models", *_model_settings(_weights(type=Path)))(
+model_options = bundle("models", *_model_settings(FILE))(_models)
+# `serve` may need no models, so its weights files need not exist until they are loaded.
+lazy_model_options = bundle("load_models", *_model_settings(Path))(
     lambda **settings: partial(_models, **settings)
 )

@@ -31,6 +31,7 @@ def group_settings(
         "--articles-topic": names.articles,
         "--comments-topic": names.comments,
         "the method and weights": re.sub(r"/\d+", "", models.method.name),
+        "--kind-weights": models.kind_weights,
         "--min-confidence": models.thresholds.min_confidence,
         "--min-passage-confidence": models.thresholds.min_passage_confidence,
         "--no-learning": None if models.learns else "set",
