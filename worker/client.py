@@ -47,7 +47,7 @@ class Client:
     def close(self) -> None:
         self._service.close()
 
-    def get(self, kind: type[T], path: str, **query: object) -> T:
+    def get(self, kind: type[T], path: str, /, **query: object) -> T:
         """The answer as a `kind`. A parameter that is None is left out."""
         given = {name: value for name, value in query.items() if value is not None}
         return self._service.ask(kind, "GET", path, params=given)

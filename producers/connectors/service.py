@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from time import sleep
 from typing import Any, TypeVar
@@ -31,6 +32,14 @@ class ServiceError(FatalError):
         super().__init__(message)
         self.response = response
         self.status = response.status_code if response else None
+        self.is_refusal = self.status in (401, 403, 404)
+
+    @property
+    def code(self) -> object:
+        """The service's own name or number for the error, if its JSON has a `code`."""
+        with suppress(ValueError, AttributeError, RecursionError):
+            return self.response and self.response.json().get("code")
+        return None
 
 
 class Service:
@@ -85,7 +94,7 @@ class Service:
                 may_pass = error.status in _PASSING if error.response else self._has_answered
                 if not may_pass or waited >= self._patience:
                     raise
-                pause = _retry_after(error.response) or min(max(waited, 1), _LONGEST_PAUSE)
+                pause = retry_after(error.response) or min(max(waited, 1), _LONGEST_PAUSE)
                 log.warning("%s. Trying again in %.0f s", str(error).rstrip("."), pause)
                 sleep(pause)
                 waited += pause
@@ -134,7 +143,7 @@ def _cause(response: httpx2.Response) -> str:
     return cause[:300]
 
 
-def _retry_after(response: httpx2.Response | None) -> float:
+def retry_after(response: httpx2.Response | None) -> float:
     """The seconds that the service asks us to wait, or 0."""
     value = response.headers.get("Retry-After", "") if response else ""
     if moment := parse_date(value):

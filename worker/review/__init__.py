@@ -1,0 +1,1 @@
+"""The second reader: a language model, whose answers are posted as corrections."""
