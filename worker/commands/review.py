@@ -1,7 +1,6 @@
 """`newsalign review`"""
 
 import logging
-from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
@@ -145,8 +144,8 @@ def review(
         else:
             _visit(reviewer, partial(reviewer.review, chat))
             reviewer.outcomes["tokens"] = chat.tokens
-    outcomes = reviewer.outcomes
-    exit_with_summary(outcomes + Counter(dead_letter=outcomes["rejected"]))
+    reviewer.outcomes["dead_letter"] = reviewer.outcomes.pop("rejected", 0)
+    exit_with_summary(reviewer.outcomes)
 
 
 def _visit(reviewer: "Reviewer", task: Callable[["Article"], None]) -> None:

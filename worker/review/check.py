@@ -89,9 +89,9 @@ class Check:
         ]
 
     def _verdict(self) -> str:
-        """It is a sign test, over the comments that only one of the two places rightly."""
-        changes = [_is_right(pair.reviewed) - _is_right(pair.alone) for pair in self._pairs]
-        mended, spoilt = changes.count(1), changes.count(-1)
+        """It is a sign test, over the comments that one of the two places better."""
+        changes = [_merit(pair.reviewed) - _merit(pair.alone) for pair in self._pairs]
+        mended, spoilt = sum(c > 0 for c in changes), sum(c < 0 for c in changes)
         if mended == spoilt or binomtest(mended, mended + spoilt).pvalue > _SIGNIFICANT:
             verdict = "That is too close to tell which is better."
         elif mended > spoilt:
@@ -101,8 +101,11 @@ class Check:
         return f"It mended {mended} placements and spoilt {spoilt}. {verdict}"
 
 
-def _is_right(verdict: Verdict) -> bool:
-    return verdict.given == verdict.judged and (verdict.is_right or verdict.judged != "passage")
+def _merit(verdict: Verdict) -> int:
+    """A wrong pin is worse than any other mistake, since readers see it."""
+    if verdict.given == "passage" and not verdict.is_right:
+        return -1
+    return int(verdict.given == verdict.judged)
 
 
 def _figures(verdicts: Sequence[Verdict]) -> dict[str, str]:
