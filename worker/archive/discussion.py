@@ -103,8 +103,9 @@ class Discussion:
 
     def corrected_and_latest(self, most: int) -> list[AlignmentRecord]:
         """Every corrected comment, and the latest `most` of the others."""
-        others = f"placed_by IS NOT 'editor' ORDER BY time DESC, number DESC LIMIT {most}"
-        return self._records("placed_by = 'editor'") + self._records(others)
+        corrected = "placed_by IN ('editor', 'reviewer')"
+        others = f"({corrected}) IS NOT TRUE ORDER BY time DESC, number DESC LIMIT {most}"
+        return self._records(corrected) + self._records(others)
 
     def askers(self, comment_id: str) -> list[str]:
         """The comments that ask the question which that one asks, or asked until it was removed."""

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 from time import sleep
@@ -48,8 +48,11 @@ _FOLLOW_SECONDS = 300  # Every request pays for the article, so comments are lef
 )
 @setting("--daily-tokens", type=_COUNT, default=1_000_000, help="The budget for a day in UTC.")
 @setting("--topic-labels", is_flag=True, help="Have it name the topics too, in another request.")
-@setting(
+@click.option(  # As a setting it has a longer name, since `sync` must not share the file.
     "--state-file",
+    "review_state_file",
+    envvar="NEWSALIGN_REVIEW_STATE_FILE",
+    show_default=True,
     type=_NEW_FILE,
     default="newsalign-review.sqlite",
     help="Remembers the tokens spent and what was asked.",
@@ -76,7 +79,7 @@ def review(
     per_request: int | None,
     daily_tokens: int,
     topic_labels: bool,
-    state_file: Path,
+    review_state_file: Path,
     follow: bool,
     metrics_host: str,
     metrics_port: int | None,
@@ -117,7 +120,7 @@ def review(
     per_request = per_request or (_PER_BATCH_REQUEST if write_requests else _PER_REQUEST)
 
     with ExitStack() as stack:
-        path = None if dry_run and not state_file.exists() else state_file
+        path = None if dry_run and not review_state_file.exists() else review_state_file
         ledger = stack.enter_context(closing(Ledger(path, daily_tokens)))
         if is_live:
             key = secret("NEWSALIGN_LLM_KEY", llm_key_file)
@@ -140,7 +143,8 @@ def review(
         elif follow:
             if metrics_port:
                 start_http_server(metrics_port, metrics_host, metrics.registry)
-            _follow(reviewer, partial(reviewer.review, chat))
+            with suppress(KeyboardInterrupt):
+                _follow(reviewer, partial(reviewer.review, chat))
         else:
             _visit(reviewer, partial(reviewer.review, chat))
             reviewer.outcomes["tokens"] = chat.tokens

@@ -15,7 +15,7 @@ from models.judgements import Judgement, Subject
 from models.text.words.identification import base_language
 from producers import limits
 from producers.errors import FatalError
-from producers.events import Article, Comment, Event, Origin
+from producers.events import Article, Comment, Event, Kind, Origin
 from producers.files.inputs import InputFile, open_inputs
 from producers.files.source import read_lines
 from producers.outcomes import DeadLetter
@@ -38,6 +38,7 @@ class LabelledArticle:
     links: dict[str, frozenset[int]] = field(default_factory=dict)
     judgements: dict[str, Judgement] = field(default_factory=dict)
     subjects: list[Subject] = field(default_factory=list)
+    kinds: dict[str, list[Kind]] = field(default_factory=dict)
     examples: dict[str, Judgement] = field(default_factory=dict)  # judged, but not to be scored
 
     @cached_property
@@ -93,6 +94,11 @@ class _JudgementLine(msgspec.Struct):
     def __post_init__(self) -> None:
         if self.scope != "story" and bool(self.sentences) != (self.scope == "passage"):
             raise ValueError("a `passage` needs `sentences`, and `none` can have none")
+
+
+class _KindsLine(msgspec.Struct):
+    comment_id: str | int
+    kinds: list[Kind]
 
 
 class _SubjectEntry(msgspec.Struct):
@@ -155,6 +161,9 @@ def _read_folder(folder: Path, name: Path, related: bool) -> list[LabelledArticl
     for line, origin in _read_lines(judgements, _JudgementLine) if judgements.is_file() else ():
         owner = _find(owners, id := str(line.comment_id), "comment", origin)
         owner.judgements[id] = Judgement(line.scope, owner.checked(line.sentences, origin))
+    kinds = folder / "kinds.jsonl"
+    for given, origin in _read_lines(kinds, _KindsLine) if kinds.is_file() else ():
+        _find(owners, id := str(given.comment_id), "comment", origin).kinds[id] = given.kinds
     for outline, origin in _read_lines(outlines, _OutlineLine) if outlines.is_file() else ():
         owner = _find(articles, str(outline.article_id), "article", origin)
         owner.subjects = [

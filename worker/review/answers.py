@@ -74,7 +74,7 @@ def corrections(completion: Completion, asked: Numbering, points: Iterable[str] 
             continue
         id, checksum = asked.comments[entry.n - 1]
         point = one_line(entry.point or "").rstrip(".。")
-        given = {
+        given: Json = {
             "scope": entry.scope,
             "sentence": sentences[entry.sentence or 0] if entry.scope == "passage" else None,
             "kinds": entry.kinds,

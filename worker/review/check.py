@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from scipy.stats import binomtest
 
+from models.discussion.kinds import load_kinds
 from models.judgements import Judgement, Verdict, comment_figures
 from worker.archive.discussion import excerpt
 from worker.evaluation.folders import LabelledArticle
@@ -36,6 +37,7 @@ class Check:
         self._per_article, self._per_request = per_article, per_request
         self._pairs: list[Pair] = []
         self._answered = 0
+        self._kind_gains: list[int] = []  # how many fewer wrong kinds the model gave each comment
 
     def add(self, labelled: LabelledArticle) -> None:
         """The model reads a sample of the judged comments, and its answers teach the others."""
@@ -54,6 +56,14 @@ class Check:
             for given in ({}, examples)
         )
         self._pairs += map(Pair, (id in asked for id in ids), alone, reviewed)
+        classifier, texts = load_kinds(), {c.id: c.text for c in labelled.comments}
+        for answer in answers:
+            if (id := answer["comment_id"]) in labelled.kinds:
+                true, ours = (
+                    set[str](labelled.kinds[id]),
+                    classifier.kinds(classifier.scores(texts[id])),
+                )
+                self._kind_gains.append(len(true ^ set(ours)) - len(true ^ set(answer["kinds"])))
 
     def report(self) -> str:
         asked = [pair for pair in self._pairs if pair.was_asked]
@@ -70,7 +80,11 @@ class Check:
             ]
         answered = f"{self._answered} of {len(asked)} comments"
         cost = f"The model answered for {answered}, with {self._chat.tokens:,} tokens."
-        return "\n".join([*lines, "", cost, self._verdict()])
+        gains = [_merit(pair.reviewed) - _merit(pair.alone) for pair in self._pairs]
+        lines += ["", cost, f"Places: {_verdict(gains)}"]
+        if self._kind_gains:
+            lines.append(f"Kinds: {_verdict(self._kind_gains)}")
+        return "\n".join(lines)
 
     def _answers(self, labelled: LabelledArticle, ids: Sequence[str]) -> list[Json]:
         story, by_id = labelled.article, {comment.id: comment for comment in labelled.comments}
@@ -88,17 +102,15 @@ class Check:
             for correction in reading.corrections
         ]
 
-    def _verdict(self) -> str:
-        """It is a sign test, over the comments that one of the two places better."""
-        changes = [_merit(pair.reviewed) - _merit(pair.alone) for pair in self._pairs]
-        mended, spoilt = sum(c > 0 for c in changes), sum(c < 0 for c in changes)
-        if mended == spoilt or binomtest(mended, mended + spoilt).pvalue > _SIGNIFICANT:
-            verdict = "That is too close to tell which is better."
-        elif mended > spoilt:
-            verdict = "newsalign is better with this model."
-        else:
-            verdict = "newsalign is better alone, so do not use this model."
-        return f"It mended {mended} placements and spoilt {spoilt}. {verdict}"
+
+def _verdict(gains: Sequence[int]) -> str:
+    """It is a sign test, over the comments on which one of the two does better."""
+    mended, spoilt = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    if mended == spoilt or binomtest(mended, mended + spoilt).pvalue > _SIGNIFICANT:
+        verdict = "that is too close to tell which is better"
+    else:
+        verdict = f"newsalign is better {'with this model' if mended > spoilt else 'alone'}"
+    return f"it mended {mended} and spoilt {spoilt}, so {verdict}."
 
 
 def _merit(verdict: Verdict) -> int:

@@ -33,10 +33,6 @@ CREATE TABLE IF NOT EXISTS asked (
 """
 
 
-class OverBudgetError(FatalError):
-    """The request might take the day's tokens past the budget."""
-
-
 class Asked(NamedTuple):
     checksum: str
     is_held: bool
@@ -50,8 +46,8 @@ class Ledger:
         try:
             self._db = sqlite3.connect(path or ":memory:")
             (found,) = self._db.execute("PRAGMA user_version").fetchone()
-            has_tables = self._db.execute("SELECT 1 FROM sqlite_master").fetchone()
-            if has_tables and found != FORMAT:
+            names = {name for (name,) in self._db.execute("SELECT name FROM sqlite_master")}
+            if names and (found != FORMAT or "requests" not in names):
                 raise sqlite3.DatabaseError("another program or version wrote it")
             self._db.executescript(_TABLES)
             self._write("DELETE FROM requests WHERE day < ?", _today() - _KEPT_DAYS)
@@ -70,7 +66,7 @@ class Ledger:
             self._daily_tokens,
         )  # fmt: skip
         if not (cursor.rowcount and cursor.lastrowid):
-            raise OverBudgetError(
+            raise FatalError(
                 f"A request of up to {request.most_tokens:,} tokens does not fit in what is left "
                 f"of today's --daily-tokens, {self._daily_tokens:,}."
             )

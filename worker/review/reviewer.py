@@ -10,13 +10,14 @@ import msgspec
 from rich.progress import Progress
 
 from producers.connectors.service import ServiceError
+from producers.errors import FatalError
 from producers.events import text_checksum
 from worker.client import Client
 from worker.results import Removal
 from worker.review import answers, metrics, prompts
 from worker.review.chat import Chat, TooMuchError
 from worker.review.choosing import LABELS, Choice, choose
-from worker.review.ledger import DAY, FOR_EVER, Ledger, OverBudgetError
+from worker.review.ledger import DAY, FOR_EVER, Ledger
 from worker.review.prompts import Article, Comment, Json, Numbering, Request
 from worker.review.reading import read
 
@@ -45,19 +46,17 @@ class Reviewer:
     def visit(self, task: Callable[[Article], None], progress: Progress) -> None:
         """Do the task for each article that has changed since the last visit, the latest first.
 
-        One that the budget has no room for stays due, and a shorter one may still fit.
+        If it fails, that article goes last in the next visit, so that it holds up no other.
         """
         self._read_changes()
-        over_budget = None
         for article_id in progress.track([*reversed(self._due)], description="Articles"):
             try:
                 if article := self._article(article_id):
                     task(article)
-                del self._due[article_id]
-            except OverBudgetError as error:
-                over_budget = error
-        if over_budget:
-            raise over_budget
+            except FatalError:
+                self._due = {article_id: None} | self._due
+                raise
+            del self._due[article_id]
 
     def review(self, chat: Chat, article: Article) -> None:
         """The comments are chosen afresh for each request, as the last answers have taught."""

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.commands import newsalign, write_lines
+from tests.commands import newsalign, read_lines, write_lines
 from tests.worker.evaluation.made_up import write_judged_folder
 from tests.worker.review.mock_model import SAID, asked, completion, entries, sensible
 from tests.worker.scene import TEXT
@@ -86,7 +86,7 @@ def test_following_reads_new_comments_edits_and_late_reports_of_errors(site, mod
     steps = [edit, lambda: site.say("new", "More buses!"), lambda: site.say("typo", report), stop]
     monkeypatch.setattr("worker.commands.review.sleep", lambda _: steps.pop(0)())
     before = metrics.registry.get_sample_value("newsalign_review_tokens_total")
-    site.review("--follow", "--per-article", 3, exit_code=1)
+    site.review("--follow", "--per-article", 3)
     assert (len(model.texts[0]), model.texts[1:]) == (2, [["Edited."], [report]])
     assert metrics.registry.get_sample_value("newsalign_review_tokens_total") == before + 300
 
@@ -126,8 +126,12 @@ def test_a_check_says_which_is_better(model, tmp_path, shift, verdict):
     """With a shift of 1, the model knows a habit of the judge that newsalign does not."""
     judgements = write_judged_folder(tmp_path) / "judgements.jsonl"
     if shift == 1:
-        rows = map(json.loads, judgements.read_text().splitlines())
+        rows = read_lines(judgements.read_text())
         write_lines(judgements, [r | {"sentences": [n + 1 for n in r["sentences"]]} for r in rows])
+
+    rows = read_lines(judgements.read_text())
+    kinds = ["question"] if shift == 1 else []
+    write_lines(tmp_path / "kinds.jsonl", [row | {"kinds": kinds} for row in rows])
 
     def answer(body):
         echoed = [int(each["text"][3].replace("l", "0")) for each in asked(body)]
@@ -137,5 +141,5 @@ def test_a_check_says_which_is_better(model, tmp_path, shift, verdict):
     model.usual = answer
     llm = "--llm-url", f"{model.address}/v1", "--llm-model", "mock", "--per-article", 10
     result = newsalign("review", "--check", tmp_path, "--state-file", tmp_path / "state", *llm)
-    assert verdict in result.stdout
+    assert result.stdout.count(verdict) == 2, "for the places and for the kinds"
     assert ("30 of 30 comments" in result.stdout, "Not read (15)" in result.stdout) == (True, True)

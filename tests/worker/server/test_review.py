@@ -56,4 +56,4 @@ def test_lists_of_corrected_and_moved_comments(site):
     site.put(COMMENTS[0], COMMENTS[1] | {"moved": True, "via": "editor"})
     assert site.ids(placed_by="editor") == ["dear", "corrected"]
     assert site.ids(placed_by="examples") == []
-    assert "editor, examples" in site.api("comments", placed_by="anyone")["error"]
+    assert "editor, reviewer, examples" in site.api("comments", placed_by="anyone")["error"]
