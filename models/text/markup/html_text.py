@@ -1,7 +1,9 @@
 """The text that a browser would show for a piece of HTML."""
 
 import re
+import string
 from typing import NamedTuple
+from urllib.parse import quote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -68,6 +70,7 @@ class _Reader:
         self._mark_quotes = mark_quotes
         self._open = {"blockquote": 0, "pre": 0}
         self._line_is_new = True
+        self._addresses = {""}
 
     def enter(self, node: LexborNode) -> None:
         self._cross_tag(node.tag, 1)
@@ -75,10 +78,15 @@ class _Reader:
             self._break("\n")
 
     def leave(self, node: LexborNode) -> None:
+        if self._mark_quotes and node.tag == "a":
+            self._show_address(node)
         self._cross_tag(node.tag, -1)
 
     def read(self, text: str) -> None:
-        lines = text.split("\n") if self._keep_breaks or self._open["pre"] else [text]
+        if self._keep_breaks or self._open["pre"]:
+            lines = text.split("\n")
+        else:  # The source's own indentation is not shown.
+            lines = [text.lstrip() if self._mark_quotes and self._line_is_new else text]
         for number, line in enumerate(lines):
             if number:
                 self._break("\n")
@@ -87,12 +95,20 @@ class _Reader:
                 self.parts.append("> " * min(self._open["blockquote"], DEEPEST_QUOTE))
             self.parts.append(line.replace("\n", " "))
 
+    def _show_address(self, link: LexborNode) -> None:
+        """Show each address only once, since a parser repeats an unclosed link in every block."""
+        address = (link.attributes.get("href") or "").strip()
+        if address not in self._addresses and address.lower().startswith(("http://", "https://")):
+            self._addresses.add(address)
+            if address.rstrip("/") not in link.text():
+                self.read(f" ({quote(address, string.punctuation, errors='replace')})")
+
     def _cross_tag(self, tag: str | None, step: int) -> None:
         if tag in self._open:
             self._open[tag] += step
         if tag in BLOCKS:
             self._break("\n\n")
-        elif tag in ("td", "th", "img"):
+        elif tag in ("td", "th", "img") and not (self._mark_quotes and self._line_is_new):
             self.parts.append(" ")
 
     def _break(self, gap: str) -> None:

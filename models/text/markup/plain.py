@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff]")
+# One space is a slip. A quotation's mark must begin its line.
+_INDENT = re.compile(r"(?:\t|  )[ \t]*+(?=[^\s>])")
 _BLANK_LINES = re.compile(r"\n{3,}")
 # Normalising takes quadratic time in a run of marks. Unicode's stream-safe format allows 30.
 _SPARE_MARKS = regex.compile(r"(\p{M}{30})\p{M}*+")
@@ -47,8 +49,9 @@ _LISTING = re.compile(
 def plain_text(source: str, *, mark_quotes: bool = False) -> str:
     """The text that a reader would see, in NFC, with a blank line between paragraphs.
 
-    With `mark_quotes`, the lines of a <blockquote> or a [quote] start with "> ", once for each
-    level, as they would in plain text.
+    With `mark_quotes`, it is as a commenter would have typed it. The lines of a <blockquote> or a
+    [quote] start with "> ", once for each level. A link is followed by its address, and lines
+    keep their indentation.
     """
     if "<" in source and (tags := tag_names(source)):
         source = _read_html(source, tags, mark_quotes=mark_quotes)
@@ -56,7 +59,7 @@ def plain_text(source: str, *, mark_quotes: bool = False) -> str:
         source = _ENTITY.sub(lambda entity: html.unescape(entity[0]), source)
     if mark_quotes and "[/" in source and "[/quote]" in source.lower():
         source = _mark_bbcode_quotes(source)
-    return _composed(tidy(source))
+    return _composed(tidy(source, keep_indents=mark_quotes))
 
 
 def article_text(source: str) -> str:
@@ -76,13 +79,18 @@ def without_listings(source: str) -> str:
     return _LISTING.sub("\n\n", source)
 
 
-def tidy(text: str) -> str:
+def tidy(text: str, *, keep_indents: bool = False) -> str:
     """Drop invisible characters and spare white space."""
     spaced = text.replace("\n", " ")
     if spaced.isprintable() and "  " not in spaced:
         return text.strip()
     visible = text if spaced.isprintable() else _INVISIBLE.sub("", text)
-    text = "\n".join([" ".join(line.split()) for line in visible.splitlines()]).strip()
+    lines = [
+        (indent[0] if keep_indents and (indent := _INDENT.match(line)) else "")
+        + " ".join(line.split())
+        for line in visible.splitlines()
+    ]
+    text = "\n".join(lines).strip()
     return _BLANK_LINES.sub("\n\n", text) if "\n\n\n" in text else text
 
 

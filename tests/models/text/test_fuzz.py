@@ -35,7 +35,7 @@ def test_any_text_is_read_and_no_letter_is_lost(tag):
     for _ in range(120):
         source = "".join(chance.choices(SCRAPS, k=chance.randrange(40)))
         for text in plain_text(source, mark_quotes=True), article_text(source):
-            assert text == tidy(text)
+            assert text == tidy(text, keep_indents=True)
             assert identify_language(text)
 
             sentences = [sentence for _, sentence in split_sentences(text, tag)]

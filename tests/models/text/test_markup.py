@@ -123,3 +123,23 @@ def test_what_is_not_the_story_is_dropped(extra):
 )
 def test_article_text(source, text):
     assert article_text(source) == text
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        (
+            'See <a href="https://x.example/é b">this</a>.',
+            "See this (https://x.example/%C3%A9%20b).",
+        ),
+        ('<a href="https://x.example/">https://x.example</a>', "https://x.example"),
+        ('<a href="javascript:go()">Go</a> <a href="/b">on</a>', "Go on"),
+        ('<p><a href="http://x.example">A<p>B', "A (http://x.example)\n\nB"),
+        ("<pre>if a:\n    b  = 1\n\tc</pre>", "if a:\n    b = 1\n\tc"),
+        ("Try:\n  this \n one\n   \n  > Quoted", "Try:\n  this\none\n\n> Quoted"),
+        ("<p>One</p>\n  <p>\n    <img><b>Two</b> too<br>\n  Three</p>", "One\n\nTwo too\nThree"),
+    ],
+)
+def test_a_comment_keeps_its_links_addresses_and_its_indentation(source, text):
+    assert plain_text(source, mark_quotes=True) == text
+    assert plain_text(text, mark_quotes=True) == text
