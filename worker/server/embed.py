@@ -35,13 +35,17 @@ class Embed:
         return Response(script(), 200, {"Cache-Control": _SCRIPT_CACHING}, "text/javascript")
 
     def article(self, request: Request) -> Response:
-        id = self._article_id(request.args)
-        return json_response(self._answers.get(id, "counts", lambda: self._counts(id)))
+        id, fold = self._article_id(request.args), bool(whole_number(request.args, "fold"))
+        counts = self._answers.get(id, f"counts {fold}", lambda: self._counts(id, fold=fold))
+        return json_response(counts)
 
     def comments(self, request: Request) -> Response:
         query, id = request.args, self._article_id(request.args)
-        sentence = whole_number(query, "sentence") if "sentence" in query else None
-        page = sentence, whole_number(query, "offset")
+        if "sentence" in query:
+            condition = f"scope = 'passage' AND sentence = {whole_number(query, 'sentence')}"
+        else:
+            condition = "TRUE" if whole_number(query, "all") else "scope = 'story'"
+        page = condition, whole_number(query, "offset")
         return json_response(self._answers.get(id, str(page), lambda: self._comments(id, *page)))
 
     def add_headers(self, request: Request, response: Response) -> None:
@@ -71,28 +75,29 @@ class Embed:
             return str(row[0])
         raise NotFound("no article has that address")
 
-    def _counts(self, article_id: str) -> bytes:
+    def _counts(self, article_id: str, *, fold: bool) -> bytes:
         with self._archive.reading() as db:
             discussion = _discussion(db, article_id)
             story, pinned = discussion.scopes()["story"], discussion.pinned("sentence")
-        sentences = pins(discussion.article.sentences, pinned)
-        return to_json({"id": article_id, "story": story, "sentences": sentences})
+        sentences = pins(discussion.article.sentences, pinned, fold=fold)
+        counts = {"total": discussion.total, "story": story, "sentences": sentences}
+        return to_json({"id": article_id} | counts)
 
-    def _comments(self, article_id: str, sentence: int | None, offset: int) -> bytes:
-        place = "story" if sentence is None else "passage", sentence
-        chosen = "FROM comments WHERE article = ? AND scope = ? AND sentence IS ?"
+    def _comments(self, article_id: str, condition: str, offset: int) -> bytes:
+        chosen = f"FROM comments WHERE article = ? AND {condition}"
         with self._archive.reading() as db:
             discussion = _discussion(db, article_id)
-            [(total,)] = db.execute(f"SELECT count(*) {chosen}", [discussion.id, *place])
+            [(total,)] = db.execute(f"SELECT count(*) {chosen}", [discussion.id])
             rows = db.execute(
-                f"SELECT number {chosen} ORDER BY time DESC, id LIMIT ? OFFSET ?",
-                [discussion.id, *place, PAGE_SIZE, offset],
-            )
-            comments = [found for (n,) in rows if (found := discussion.record("number", n))]
+                f"SELECT number, sentence {chosen} ORDER BY time DESC, id LIMIT ? OFFSET ?",
+                [discussion.id, PAGE_SIZE, offset],
+            ).fetchall()
+            comments = [found for n, _ in rows if (found := discussion.record("number", n))]
             parents = [discussion.record("id", comment.parent_id or "") for comment in comments]
         shown: Callable[[str], str] = str
         if self._private:
             shown = quotations(tuple(s.text for s in discussion.article.sentences)).omitted_from
+        # Each field is named, since a record's kinds and point are for editors only.
         listed = [
             {
                 "id": comment.comment_id,
@@ -100,8 +105,9 @@ class Embed:
                 "created_at": comment.created_at,
                 "parent_excerpt": excerpt(shown(parent.text)) if parent else None,
                 "extra": comment.extra or {},
+                "sentence": sentence,
             }
-            for comment, parent in zip(comments, parents, strict=True)
+            for comment, parent, (_, sentence) in zip(comments, parents, rows, strict=True)
         ]
         return to_json({"total": total, "comments": listed})
 

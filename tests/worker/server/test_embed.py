@@ -41,6 +41,7 @@ def test_an_article_is_counts_and_fingerprints_and_nothing_else(archive):
     client, prints = Client(embed(archive)), [fingerprint(text) for text in FERRY]
     assert client.get("/embed/article?id=ferry").json == {
         "id": "ferry",
+        "total": 5,
         "story": 1,
         "sentences": [
             {"id": 11, "comments": 2, "fingerprint": prints[1], "repeated": False}
@@ -84,6 +85,24 @@ def test_comments_come_newest_first_in_pages(archive):
     ids = {each["id"] for page in pages for each in page["comments"]}
     assert len(ids) == pages[0]["total"] == PAGE_SIZE + 1
     assert client.get("/embed/comments?id=ferry&sentence=x").status_code == 400
+
+
+def test_every_comment_is_listed_without_what_is_for_editors(archive):
+    archive.apply([said("whole", "Sad news.", kinds=["abusive"], point="Grief")])
+    listed = Client(embed(archive)).get("/embed/comments?id=ferry&all=1").json["comments"]
+    places = {each["id"]: each["sentence"] for each in listed}
+    assert places == {"quote": 11, "reply": 11, "twin": 14, "whole": None, "spam": None}
+    fields = {"id", "text", "created_at", "parent_excerpt", "extra", "sentence"}
+    assert all(set(each) == fields for each in listed)
+
+
+def test_the_released_script_still_gets_the_fingerprints_that_it_works_out(archive):
+    client = Client(embed(archive))
+    released, folded = (
+        client.get(f"/embed/article?id=ferry{query}").json["sentences"][1]["fingerprint"]
+        for query in ("", "&fold=1")
+    )
+    assert (released, folded) == ("18-3729bdf2", fingerprint(FERRY[2].upper()))
 
 
 def test_a_private_server_leaves_quotations_out_of_comments_and_excerpts(archive):

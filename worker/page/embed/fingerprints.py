@@ -12,6 +12,17 @@ from worker.results import Sentence
 
 # Sites change spaces, quotation marks, dashes and emoji as they render a text, so only words count.
 _WORD = regex.compile(r"[\p{L}\p{Nd}][\p{L}\p{M}\p{Nd}]*")
+# What a publishing system may show as a picture or a sign, or drop. The script is sent it too.
+SYMBOL = "|".join(
+    [
+        r"\p{Extended_Pictographic}|[0-9]\ufe0f?\u20e3",  # an emoji, which may become an image
+        # An emoticon, or an emoji's name between colons.
+        r"(?<![\p{L}\p{N}])(?:[:;]-?[A-Za-z]|8-?O|8-\)|<3|:[a-z0-9_+-]{1,40}:)(?![\p{L}\p{N}])",
+        r"\((?:[cCrR]|tm|TM)\)",  # ©, ® and ™ as they are typed
+        r"(?<=\p{P})(?:[⁰¹²³⁴-⁹]+|\[[0-9]{1,3}\])",  # a footnote's mark
+    ]
+)
+_SYMBOL = regex.compile(SYMBOL)
 
 
 class Pin(msgspec.Struct):
@@ -25,6 +36,11 @@ class Pin(msgspec.Struct):
     repeated: bool  # the article itself has the sentence more than once
 
 
+def folded(sentence: str) -> str:
+    """The same for a sentence as it was written and as a site renders it, as with 4x4 and 4×4."""
+    return unicodedata.normalize("NFKD", _SYMBOL.sub(" ", sentence)).upper().replace("×", "X")
+
+
 def fingerprint(sentence: str) -> str:
     """The length and checksum of its letters and digits, as script/sentences.js works them out.
 
@@ -36,9 +52,12 @@ def fingerprint(sentence: str) -> str:
     return f"{len(units) // 2}-{zlib.crc32(units):x}"
 
 
-def pins(sentences: Sequence[Sentence], counts: Mapping[int, int]) -> list[Pin]:
-    """`counts` are those of the pinned comments, by sentence id."""
-    prints = [fingerprint(sentence.text) for sentence in sentences]
+def pins(sentences: Sequence[Sentence], counts: Mapping[int, int], *, fold: bool) -> list[Pin]:
+    """`counts` are those of the pinned comments, by sentence id.
+
+    Copies of the released script, which sites may have kept, do not `fold` the page's text.
+    """
+    prints = [fingerprint(folded(each.text) if fold else each.text) for each in sentences]
     copies = Counter(prints)
     return [
         Pin(sentence.id, counts[sentence.id], own, before, after, copies[own] > 1)

@@ -89,6 +89,7 @@ def test_plain_paragraphs_by_keyboard_and_live(page, site):
     assert abs(boxes[0]["y"] - text["y"]) < 10
     assert all(a["y"] + a["height"] <= b["y"] for a, b in pairwise(boxes))
 
+    page.locator("h1").click()
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     panel = page.get_by_role("dialog")
@@ -114,7 +115,8 @@ def test_plain_paragraphs_by_keyboard_and_live(page, site):
     expect(counts(page).first).to_be_focused()
 
     site.archive.apply([said(f"more{n}", "Oh.") for n in range(PAGE_SIZE)])
-    page.get_by_role("button", name="on the story").click()
+    page.locator(".all").click()
+    panel.get_by_role("button", name="on the story").click()
     expect(panel.locator("li")).to_have_count(PAGE_SIZE)
     panel.get_by_role("button", name="Show more").click()
     expect(panel.locator("li")).to_have_count(PAGE_SIZE + 1)
@@ -151,6 +153,30 @@ def test_on_a_phone_nothing_moves_and_a_failed_server_leaves_no_trace(page, site
     expect(counts(page)).to_have_count(6)
 
 
+def test_the_panel_while_it_loads_and_with_links_and_code(page, site):
+    address, code = "https://tides.example/a_(b)?c=1", "if late:\n    swim()"
+    site.archive.apply([said("on10", f"See {address}, or (javascript:alert(1)).\n{code}", 10)])
+    held = []
+    page.route("**/embed/comments?*", lambda route: held.append(route), times=1)
+    page.goto(f"{site.url}/plain.html")
+    with page.expect_request("**/embed/comments?*"):
+        counts(page).first.click()
+    expect(page.get_by_role("status")).to_have_text("Loading…")
+    held[0].continue_()
+    expect(page.locator(".words a")).to_have_attribute("href", address)
+    assert page.locator(".words").inner_text().endswith(code)
+    expect(page.get_by_role("status")).to_be_empty()
+
+
+def test_a_tag_with_defer_or_a_bad_selector_is_told_so(page, site):
+    warnings = []
+    page.on("console", lambda line: line.type == "warning" and warnings.append(line.text))
+    page.goto(f"{site.url}/careless.html")
+    expect(counts(page)).to_have_count(1)
+    assert "`async` in place of `defer`" in warnings[0]
+    assert "data-within is ignored" in warnings[1]
+
+
 def test_a_site_that_is_not_allowed_shows_nothing(page, site):
     site.mounts["/prefix"] = embed(site.archive, ["https://gazette.example"])
     with page.expect_console_message(lambda line: f"names {site.url}" in line.text):
@@ -181,6 +207,7 @@ def test_links_captions_and_advertisements_inside_the_text(page, site):
 
 def test_late_text_and_a_change_of_article_without_a_reload(page, site):
     page.goto(f"{site.url}/late.html")
+    page.get_by_role("button", name="7 comments").click()
     page.get_by_role("button", name="1 comment on the story").click()
     expect(page.locator(".words")).to_have_text(["Sad news."])
     comment = page.locator(".words").element_handle()
@@ -202,9 +229,11 @@ def test_late_text_and_a_change_of_article_without_a_reload(page, site):
     expect(page.get_by_role("dialog")).to_be_hidden()
     assert page.evaluate(PAINTED) == BRIDGE[1]
     page.evaluate("history.pushState(null, '', '/about')")
+    page.evaluate(RENDER, ["About us."])
     expect(page.locator("newsalign-comments")).to_have_count(0)
     assert page.evaluate(PAINTED) == ""
     page.evaluate("history.pushState(null, '', '/late.html?utm_source=x#top')")
+    page.evaluate(RENDER, FERRY)
     expect(counts(page)).to_have_count(6)
 
 

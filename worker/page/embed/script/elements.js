@@ -1,10 +1,14 @@
 // Making the script's own elements, and the words on them.
 
+const HOST = "newsalign-comments";
 const WORDING = {
   en: {
     comments: (count) => (count === 1 ? "1 comment" : `${count.toLocaleString("en")} comments`),
     onPassage: (comments) => `${comments} on this passage`,
     onStory: (comments) => `${comments} on the story`,
+    all: (comments) => `${comments} in all`,
+    quote: "Comment on this",
+    loading: "Loading…",
     replyTo: "In reply to ",
     link: "Link",
     more: "Show more",
@@ -15,6 +19,9 @@ const WORDING = {
     comments: (count) => `${count} 条评论`,
     onPassage: (comments) => `关于这句话的 ${comments}`,
     onStory: (comments) => `关于全文的 ${comments}`,
+    all: (comments) => `全部 ${comments}`,
+    quote: "评论这句话",
+    loading: "正在加载…",
     replyTo: "回复：",
     link: "链接",
     more: "显示更多",
@@ -54,4 +61,13 @@ function styleSheet(css) {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(css);
   return sheet;
+}
+
+/** An element that the page's styles cannot enter, and the frame in it that holds our own. */
+function shadowed() {
+  const [host, frame] = [element(HOST, { lang: language }), element("div", { className: "frame" })];
+  const root = host.attachShadow({ mode: "open" });
+  root.adoptedStyleSheets = [styleSheet(STYLES)];
+  root.append(frame);
+  return { host, frame };
 }

@@ -5,14 +5,6 @@ const IDLE_POLL_MS = 30_000; // for a page that the server does not know, or a s
 const TIMEOUT_MS = 10_000;
 const SETTLE_MS = 250; // from a change in the page to the next search
 const WATCH_MS = 500; // `pushState` and many shifts of layout fire no event
-const TRACKING = /^(utm_.*|.*clid|mc_[ce]id|_g[al]|replytocom)$/i;
-
-// Loaders and modules leave `currentScript` null.
-const tag =
-  document.currentScript ??
-  document.querySelector('script[data-newsalign], script[src*="/embed.js"][data-article]') ??
-  document.querySelector('script[src*="newsalign"][src*="/embed.js"]') ??
-  document.querySelector('script[src*="/embed.js"]');
 
 /** The answer of one of the script's routes, or null if the server has no such article. */
 async function read(route, query) {
@@ -26,61 +18,67 @@ async function read(route, query) {
   return response.json();
 }
 
-/** The page's address, less what does not choose the article. */
-function address() {
-  const url = new URL(location.href);
-  if (!/^#[/!]/.test(url.hash)) url.hash = "";
-  url.search = new URLSearchParams([...url.searchParams].filter(([name]) => !TRACKING.test(name)));
-  return url.href;
-}
-
-/** Reads a value that may be left over from the last article, at the address that set it only. */
-function unlessStale(readValue) {
-  let last, setAt;
-  return () => {
-    const value = readValue();
-    if (value !== last) [last, setAt] = [value, address()];
-    return setAt === address() ? value : undefined;
-  };
+function headings() {
+  return document.title + document.querySelector("h1")?.textContent;
 }
 
 function follow() {
-  const givenId = unlessStale(() => tag.dataset.article);
-  const canonical = unlessStale(() => document.querySelector("link[rel~=canonical]")?.href);
   const overlay = new Overlay((query) => read("comments", query));
   let query, article, pollTimer;
+  let former; // the query and the headings of the last article, which a new address may still show
+  let missedAt = -Infinity; // when the server last did not know the address
   let polls = 0;
   let failures = 0;
   let isSearching = false;
   let isOutdated = false;
 
   function watch() {
-    const [id, url] = [givenId(), canonical() ?? address()];
-    const current = id ? { id } : { url };
+    const current = articleQuery();
     if (JSON.stringify(current) === JSON.stringify(query)) return overlay.layOut();
-    query = current;
-    accept(null);
+    [query, missedAt] = [current, -Infinity];
+    if (query.id || !former) former = { query, headings: headings() };
     poll();
+  }
+
+  /** Sites tidy their addresses and add to them, so an unknown one need not be another article. */
+  async function readArticle() {
+    const [own, kept] = [query, former.query];
+    if (own === kept || performance.now() - missedAt > IDLE_POLL_MS) {
+      const answer = await read("article", { ...own, fold: 1 });
+      if (answer || own === kept) return answer;
+      if (own === query) missedAt = performance.now();
+    }
+    const answer = await read("article", { ...kept, fold: 1 });
+    return answer && { ...answer, isFormer: true };
   }
 
   async function poll() {
     clearTimeout(pollTimer);
     const turn = ++polls;
     if (document.hidden) return;
-    const answer = await read("article", query).catch((error) => error);
+    const answer = await readArticle().catch((error) => error);
     if (turn !== polls) return;
     failures = answer instanceof Error ? failures + 1 : 0;
     if (!failures) accept(answer);
-    else if (failures === 1) warn(answer); // a single lost answer takes nothing from a reader
+    else if (failures === 1)
+      warnOfServer(answer); // a single lost answer takes nothing from a reader
     else accept(null);
-    pollTimer = setTimeout(poll, article || failures === 1 ? POLL_MS : IDLE_POLL_MS);
+    const isLive = article && (!article.isFormer || overlay.isShown);
+    pollTimer = setTimeout(poll, isLive || failures === 1 ? POLL_MS : IDLE_POLL_MS);
     if (!failures) overlay.refreshPanel();
   }
 
   function accept(answer) {
+    if (answer && !answer.isFormer) former = { query, headings: headings() };
     if (JSON.stringify(answer) === JSON.stringify(article)) return;
+    if (answer?.id !== article?.id) overlay.clear();
     article = answer;
-    if (article) search();
+    search();
+  }
+
+  function show(places) {
+    const isStillHere = article.sentences.length ? places.size : former.headings === headings();
+    if (!article.isFormer || isStillHere) overlay.show(article, places);
     else overlay.clear();
   }
 
@@ -94,9 +92,9 @@ function follow() {
         await new Promise((resume) => setTimeout(resume, delay));
         isOutdated = false;
         const [sought, began] = [article, performance.now()];
-        const roots = [...document.querySelectorAll(tag.dataset.within ?? "body")];
-        const places = sought && (await inSlices(findSentences(roots, sought.sentences)));
-        if (sought && sought === article) overlay.show(article, places);
+        const places =
+          sought && (await inSlices(findSentences(selected("within", "body"), sought.sentences)));
+        if (sought && sought === article) show(places);
         delay = 10 * (performance.now() - began);
       }
     } finally {
@@ -111,18 +109,16 @@ function follow() {
     attributeFilter: ["class", "style", "hidden", "open", "data-theme"],
   });
   addEventListener("resize", () => search(SETTLE_MS));
-  addEventListener("resize", () => overlay.layOut());
-  // The counts move with the page by themselves, but not with a box that scrolls within it.
-  addEventListener("scroll", ({ target }) => target !== document && overlay.layOut(), true);
+  document.addEventListener("load", () => search(SETTLE_MS), true); // An image may have taken some room.
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => search());
   document.addEventListener("visibilitychange", poll);
   setInterval(() => document.hidden || watch(), WATCH_MS);
   watch();
 }
 
-function warn(error) {
-  console.warn(
-    `newsalign: the server gave no usable answer (${error.message}). If it is running, check that ` +
+function warnOfServer(error) {
+  warn(
+    `the server gave no usable answer (${error.message}). If it is running, check that ` +
       `--allow-origin names ${location.origin}, and that no proxy adds CORS headers of its own.`,
   );
 }
@@ -131,6 +127,11 @@ function warn(error) {
 const STARTED = Symbol.for("newsalign");
 if (!window[STARTED] && tag && document.adoptedStyleSheets && AbortSignal.timeout) {
   window[STARTED] = true;
+  if (!tag.async && !tag.dataset.newsalign) {
+    warn(
+      "give the script's tag `async` in place of `defer`, or your own scripts will wait whenever this server is slow.",
+    );
+  }
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", follow);
   else follow();
 }

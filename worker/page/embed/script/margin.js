@@ -1,22 +1,40 @@
-// The counts beside the article, and the highlights on its sentences.
+// The counts beside the article, the button for all comments, and the highlights on sentences.
 
-const HIGHLIGHTS = styleSheet(`
+const HIGHLIGHTS = `
   ::highlight(newsalign) { background-color: rgb(255 196 0 / 0.16); }
-  ::highlight(newsalign-active) { background-color: rgb(255 196 0 / 0.34); }`);
+  ::highlight(newsalign-active) { background-color: rgb(255 196 0 / 0.34); }`;
 const PAINTED = 3; // only the most discussed sentences, or a busy article would be all colour
-const ROOMY = 52; // pixels of margin that a count of full size needs
+const REACH = 16; // pixels from a count within which a tap is meant for it
+
+/** The best comes first. A tight count before its lines could be taken for the next column's. */
+function countSizes(digits) {
+  const tight = { name: digits > 2 ? "tight long" : "tight", width: 15, gap: 1 };
+  return [
+    { name: "roomy", width: Math.max(28, 14 + 8 * digits), gap: 14 },
+    { ...tight, gap: 6, sides: 1 },
+    { ...tight, sides: 1 },
+    { name: "slim", width: 6, gap: 2, sides: 1 },
+    tight,
+  ];
+}
 
 class Margin {
   element = element("div", { className: "margin" });
+  #highlights = styleSheet(HIGHLIGHTS);
   #marks = new Map(); // by sentence id: its button and its place in the page
   #painted = []; // ids
   #opened;
+  #article;
+  #allButton;
+  #layout; // where the text was when the spots were chosen
 
   constructor(onChoose) {
     this.onChoose = onChoose;
+    tabInReadingOrder(() => [...this.#marks.values()].filter((mark) => !mark.button.hidden));
   }
 
-  show(pins, places) {
+  /** `article` is an element. `allButton` is given unless the site has a place for it. */
+  show(pins, places, article, allButton) {
     const marks = new Map();
     for (const { id, comments } of pins.filter((pin) => places.has(pin.id))) {
       const button = this.#marks.get(id)?.button ?? this.#button(id);
@@ -25,15 +43,23 @@ class Margin {
       button.ariaLabel = `${words.comments(comments)}: ${place.text}`;
       marks.set(id, { button, comments, ...place });
     }
-    this.#marks = marks;
-    setChildren(this.element, [...marks.values()].map((mark) => mark.button));
-    this.#painted = [...marks.keys()]
+    [this.#marks, this.#article, this.#allButton] = [marks, article, allButton];
+    setChildren(
+      this.element,
+      [...[...marks.values()].map((mark) => mark.button), allButton].filter(Boolean),
+    );
+    this.#layout = undefined;
+    if (article) this.layOut();
+    const busiest = [...marks.keys()]
       .filter((id) => marks.get(id).comments > 1)
-      .sort((a, b) => marks.get(b).comments - marks.get(a).comments)
-      .slice(0, PAINTED);
-    paint("newsalign", this.#painted.flatMap((id) => marks.get(id).ranges));
+      .sort((a, b) => marks.get(b).comments - marks.get(a).comments);
+    // A sentence with no room for its count can only be tapped.
+    this.#painted = [
+      ...busiest.slice(0, PAINTED),
+      ...[...marks.keys()].filter((id) => marks.get(id).button.hidden),
+    ];
+    this.#paint("newsalign", this.#painted);
     this.setOpened(this.#opened);
-    this.layOut();
   }
 
   mark(id) {
@@ -46,27 +72,73 @@ class Margin {
     this.#emphasise(opened);
   }
 
-  /** The id of the painted sentence at a point of the window. */
-  sentenceAt(x, y) {
-    const covers = (box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom;
-    return this.#painted.find((id) => lineBoxes(this.#marks.get(id).ranges).some(covers));
+  /** The id of the painted sentence that was tapped, or of the count that was narrowly missed. */
+  sentenceAt({ target, clientX, clientY }) {
+    const point = new DOMRect(clientX, clientY, 0, 0);
+    for (const [id, { block, ranges, button }] of this.#marks) {
+      if (!block.contains(target) && !target.contains(block)) continue;
+      const { x, y, width, height } = button.getBoundingClientRect();
+      if (width && overlaps(point, new DOMRect(x - REACH, y, width + 2 * REACH, height), 2)) return id;
+      if (this.#painted.includes(id) && lineBoxes(ranges).some((line) => overlaps(point, line, 0)))
+        return id;
+    }
   }
 
   /** Measures everything before it moves anything, so that the browser lays the page out once. */
   layOut() {
     const origin = this.element.getBoundingClientRect();
     const marks = [...this.#marks.values()];
-    const spots = marks.map((mark) => ({ button: mark.button, ...spotBeside(mark, origin) }));
-    if (marks.length) this.element.style.zIndex = stackingLevel(marks[0].block);
-    const floors = new Map(); // for each column of counts, where the last one ends
-    for (const { button, side, x, y, isTight } of spots.sort((a, b) => (a.y ?? 0) - (b.y ?? 0))) {
-      button.hidden = !side;
-      if (!side) continue;
-      const top = Math.max(y, floors.get(x) ?? y);
-      floors.set(x, top + 26);
-      button.className = `count ${side} ${isTight ? "tight" : ""}`;
-      Object.assign(button.style, { left: "", right: "", [side]: `${x}px`, top: `${top}px` });
+    // Choosing spots takes several frames in a long article, so it waits until something has moved.
+    const boxes = [this.#article, ...marks.map((mark) => mark.ranges[0])].map((each) =>
+      each.getBoundingClientRect(),
+    );
+    const places = boxes.map(({ right, bottom }) =>
+      [right - origin.x, bottom - origin.y].map(Math.round),
+    );
+    const layout = `${origin.width} ${document.body.scrollHeight} ${places}`;
+    if (layout === this.#layout) return this.giveWay();
+    this.#layout = layout;
+    const root = rootOf(this.#article);
+    const room = new Room(root, origin);
+    const spots = marks.map((mark) => [
+      mark.button,
+      room.beside(mark, countSizes(mark.button.textContent.length)),
+    ]);
+    if (this.#allButton) spots.push([this.#allButton, this.#spotForAll(room)]);
+    this.element.style.zIndex = stackingLevel(marks[0]?.block ?? this.#article, root);
+    for (const [button, spot] of spots) {
+      button.hidden = !spot;
+      if (!spot) continue;
+      const { x, y, width } = spot.box;
+      const isCount = button !== this.#allButton;
+      if (isCount) button.className = `count ${spot.name}`;
+      Object.assign(button.style, {
+        left: `${x - origin.x}px`,
+        top: `${y - origin.y}px`,
+        width: isCount ? `${width}px` : "",
+      });
     }
+    this.giveWay();
+  }
+
+  /** Takes out of sight whatever the site's own layers now pass over. */
+  giveWay() {
+    const block = this.#marks.values().next().value?.block ?? this.#article;
+    const buttons = [...this.element.children];
+    const covered = buttons.map(
+      (button) => !button.hidden && isCovered(button.getBoundingClientRect(), block),
+    );
+    buttons.forEach((button, n) => button.toggleAttribute("data-covered", covered[n]));
+  }
+
+  #spotForAll(room) {
+    const { width, height } = this.#allButton.getBoundingClientRect();
+    const size = { width, height, gap: 14 };
+    const block = this.#article.querySelector("h1");
+    return (
+      (block && room.beside({ block, ranges: [contentsOf(block)] }, [size])) ??
+      room.below(this.#article, size)
+    );
   }
 
   #button(id) {
@@ -74,6 +146,7 @@ class Margin {
     const relax = () => this.#emphasise(this.#opened);
     return element("button", {
       ariaHasPopup: "dialog",
+      tabIndex: -1,
       onclick: () => this.onChoose(id),
       onpointerenter: emphasise,
       onfocus: emphasise,
@@ -83,55 +156,19 @@ class Margin {
   }
 
   #emphasise(id) {
-    paint("newsalign-active", this.#marks.get(id)?.ranges ?? []);
+    this.#paint("newsalign-active", [id]);
+  }
+
+  #paint(name, ids) {
+    const ranges = ids.flatMap((id) => this.#marks.get(id)?.ranges ?? []);
+    if (!ranges.length) return CSS.highlights?.delete(name);
+    const sheets = document.adoptedStyleSheets;
+    if (!sheets.includes(this.#highlights)) document.adoptedStyleSheets = [...sheets, this.#highlights];
+    CSS.highlights?.set(name, new Highlight(...ranges));
   }
 }
 
-function paint(name, ranges) {
-  if (!ranges.length) return CSS.highlights?.delete(name);
-  const sheets = document.adoptedStyleSheets;
-  if (!sheets.includes(HIGHLIGHTS)) document.adoptedStyleSheets = [...sheets, HIGHLIGHTS];
-  CSS.highlights?.set(name, new Highlight(...ranges));
-}
-
-function lineBoxes(ranges) {
-  return ranges.flatMap((range) => [...range.getClientRects()]).filter((box) => box.width);
-}
-
-/** Level with the sentence's first line, past the end of its lines. Nothing if it cannot be seen. */
-function spotBeside({ block, ranges }, origin) {
-  const [line] = lineBoxes(ranges);
-  if (!line) return {};
-  const middle = line.top + line.height / 2;
-  if (isClipped(block, line.left + line.width / 2, middle)) return {};
-  const box = block.getBoundingClientRect();
-  const style = getComputedStyle(block);
-  const isRtl = style.direction === "rtl";
-  const reach = isRtl ? origin.right - box.left : box.right - origin.left;
-  const end = Math.round(reach - parseFloat(style.paddingInlineEnd));
-  const isTight = origin.width - end < ROOMY;
-  // A tight count hangs from the window's edge, and the others from the text's.
-  const side = isTight === isRtl ? "left" : "right";
-  return { side, x: isTight ? 0 : end + 14, y: Math.round(middle - origin.top), isTight };
-}
-
-/** Whether a point is scrolled out of its box, or cut off as by a "read more" fold. */
-function isClipped(inner, x, y) {
-  for (let outer = inner; outer && outer !== document.body; outer = outer.parentElement) {
-    const { overflow, display } = getComputedStyle(outer);
-    if (overflow === "visible" || display === "contents") continue;
-    const box = outer.getBoundingClientRect();
-    if (x < box.left || x > box.right || y < box.top || y > box.bottom) return true;
-  }
-  return false;
-}
-
-/** The counts lie level with the article, so the site's menus and banners cover both. */
-function stackingLevel(inner) {
-  let level = "auto";
-  for (let outer = inner; outer; outer = outer.parentElement) {
-    const { zIndex } = getComputedStyle(outer);
-    if (zIndex !== "auto") level = zIndex;
-  }
-  return level;
+/** Nothing outside a modal dialog can be seen or reached while it is open. */
+function rootOf(article) {
+  return article.closest(":modal") ?? document.body;
 }

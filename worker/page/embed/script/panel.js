@@ -1,22 +1,38 @@
-// The panel that lists one sentence's comments, or the story's.
+// The panel that lists one sentence's comments, or the story's, or all.
+
+const NARROWEST_PANEL = 260; // pixels
+const COUNTS_WIDTH = 56; // pixels beside the text that the panel leaves for the counts
+// An address ends before a closing stop, and before a bracket that it did not open.
+const LINK = /(https?:\/\/(?:[^\s<>()"“”…，。；）]|\([^\s()]*\))+(?<![.,;:!?'\]]))/i;
 
 class Panel {
   #heading = element("h2", { id: "heading" });
   #passage = element("blockquote", { dir: "auto" });
+  #quote = element("button", { className: "reply" }, words.quote);
+  #others = element("footer");
   #list = element("ol");
   #status = element("p", { className: "status", role: "status" });
   #more = element("button", { className: "more", onclick: () => this.#showMore() }, words.more);
-  #body = element("div", { className: "body", tabIndex: 0, autofocus: true });
+  #body = element("div", { className: "body", tabIndex: 0 });
   #items = new Map(); // by all that is shown of a comment, so that an edited one is made again
   #pages = 1;
   #turn = 0;
   #read;
-  element = element("dialog");
+  // A popover lies above every layer of the page, and no transform of a parent moves it.
+  element = element("div", { className: "panel", role: "dialog", popover: "manual", hidden: true });
 
-  constructor(onClose) {
+  /** `onChoose` takes the key of another list, and `readPassage` gives a sentence's text by its id. */
+  constructor({ onClose, onChoose, readPassage }) {
+    this.readPassage = readPassage;
+    this.#others.onclick = ({ target }) => target.value && onChoose(target.value);
+    this.#quote.onclick = () => {
+      const passage = this.#passage.textContent;
+      onClose();
+      quote([passage]);
+    };
     const close = element("button", { className: "close", ariaLabel: words.close, onclick: onClose });
-    this.#body.append(this.#passage, this.#list, this.#status, this.#more);
-    this.element.append(element("header", {}, this.#heading, close), this.#body);
+    this.#body.append(this.#passage, this.#quote, this.#list, this.#status, this.#more);
+    this.element.append(element("header", {}, this.#heading, close), this.#body, this.#others);
     for (const each of [this.element, this.#body]) each.setAttribute("aria-labelledby", "heading");
   }
 
@@ -24,7 +40,9 @@ class Panel {
   open(read) {
     this.close();
     this.#read = read;
-    this.element.show();
+    this.element.hidden = false;
+    this.element.togglePopover?.(true);
+    setText(this.#status, words.loading);
     this.#body.focus({ preventScroll: true });
     this.refresh();
   }
@@ -34,12 +52,32 @@ class Panel {
     this.#pages = 1;
     this.#read = undefined;
     this.#show([], 0);
-    this.element.close();
+    this.element.hidden = true;
+    this.element.togglePopover?.(false);
   }
 
-  describe(heading, passage = "") {
+  /** `others` has the names of the other lists, by their keys. */
+  describe(heading, others, passage = "") {
     setText(this.#heading, heading);
     setText(this.#passage, passage);
+    this.#quote.hidden = !passage || !commentBox();
+    const buttons = [...others].map(([value, name]) => {
+      const button = this.#others.querySelector(`[value=${value}]`) ?? element("button", { value });
+      setText(button, name);
+      return button;
+    });
+    setChildren(this.#others, buttons);
+  }
+
+  /** Stands beside the text if it fits, and otherwise in the half of the window that the opener is not in. */
+  keepClearOf(text, opener) {
+    const [left, right] = [text.left, document.documentElement.clientWidth - text.right].map(
+      (room) => room - COUNTS_WIDTH,
+    );
+    const side = right >= NARROWEST_PANEL ? "right" : left >= NARROWEST_PANEL ? "left" : "";
+    this.element.dataset.side = side;
+    this.element.style.setProperty("--room", `${side === "left" ? left : right}px`);
+    if (opener) this.element.classList.toggle("high", opener.top > innerHeight / 2);
   }
 
   async refresh() {
@@ -61,6 +99,7 @@ class Panel {
 
   #showMore() {
     this.#pages++;
+    setText(this.#status, words.loading);
     this.#body.focus({ preventScroll: true }); // the button may be about to go
     this.refresh();
   }
@@ -68,7 +107,11 @@ class Panel {
   #show(comments, total) {
     const items = comments.map((comment) => {
       const key = JSON.stringify(comment);
-      return [key, this.#items.get(key) ?? commentItem(comment)];
+      return [
+        key,
+        this.#items.get(key) ??
+          commentItem(comment, this.#passage.textContent ? "" : this.readPassage(comment.sentence)),
+      ];
     });
     this.#items = new Map(items);
     setChildren(this.#list, [...this.#items.values()]);
@@ -77,11 +120,23 @@ class Panel {
   }
 }
 
-function commentItem({ text, created_at, parent_excerpt, extra }) {
-  const isLink = (value) => /^https?:\/\//i.test(value);
+function link(href, text = href) {
+  return element("a", { href, title: href, rel: "nofollow ugc noopener" }, text);
+}
+
+/** A link shows its whole address, so that it cannot pass for another. */
+function commentText(text) {
+  return text.split(/(^>.*)/m).flatMap((part, n) => {
+    const pieces = part.split(LINK).map((piece, m) => (m % 2 ? link(piece) : piece));
+    return n % 2 ? element("span", { className: "quoted" }, ...pieces) : pieces;
+  });
+}
+
+/** `passage` is the sentence that it is pinned to, where the list does not already say so. */
+function commentItem({ text, created_at, parent_excerpt, extra }, passage) {
+  const isLink = (value) => value.match(/^https?:\/\//i);
   const values = Object.values(extra);
   const names = values.filter((value) => value && !isLink(value));
-  const link = (href) => element("a", { href, title: href, rel: "nofollow ugc noopener" }, words.link);
   const format = { dateStyle: "medium", timeStyle: "short" };
   const time = created_at && new Date(created_at).toLocaleString(undefined, format);
   return element(
@@ -92,10 +147,16 @@ function commentItem({ text, created_at, parent_excerpt, extra }) {
       { className: "byline" },
       ...names.map((name) => element("bdi", {}, name)),
       time && element("time", { dateTime: created_at }, time),
-      ...values.filter(isLink).map(link),
+      ...values.filter(isLink).map((href) => link(href, words.link)),
     ),
+    passage && !text.startsWith(">") && element("blockquote", { dir: "auto" }, passage),
     parent_excerpt &&
-      element("p", { className: "parent" }, words.replyTo, element("q", { dir: "auto" }, parent_excerpt)),
-    element("p", { className: "words", dir: "auto" }, text),
+      element(
+        "p",
+        { className: "parent" },
+        words.replyTo,
+        element("q", { dir: "auto" }, parent_excerpt),
+      ),
+    element("p", { className: "words", dir: "auto" }, ...commentText(text)),
   );
 }

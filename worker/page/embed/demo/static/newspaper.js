@@ -3,11 +3,19 @@
 const form = document.querySelector("form");
 const [box, button, output] = form.elements;
 
-function verdict({ outcome, detail, scope, sentences }) {
+function verdict({ outcome, detail, scope }) {
   if (outcome) return `It was not posted: ${detail ?? outcome}.`;
-  if (scope === "passage") return `It is pinned to sentence ${sentences[0].index + 1}.`;
+  if (scope === "passage") return "It is pinned to the underlined sentence.";
   if (scope === "story") return "It is listed with the comments on the story as a whole.";
-  return "It does not seem to be about this story, so it is not shown.";
+  return "It matched no part of the story, so it is listed only among all the comments.";
+}
+
+function pointAt({ scope, sentences }) {
+  document.querySelector(".pinned")?.classList.remove("pinned");
+  const sentence = scope === "passage" && document.getElementById(`s${sentences[0].id}`);
+  if (!sentence) return;
+  sentence.classList.add("pinned");
+  sentence.scrollIntoView({ block: "center", behavior: "smooth" });
 }
 
 form.addEventListener("submit", async (event) => {
@@ -20,6 +28,7 @@ form.addEventListener("submit", async (event) => {
     const result = results?.[0] ?? { outcome: error };
     if (!result.outcome) box.value = "";
     output.value = verdict(result);
+    pointAt(result);
   } catch {
     output.value = verdict({ outcome: "the demo is no longer running" });
   }
