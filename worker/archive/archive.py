@@ -19,7 +19,7 @@ from worker.results import Result, TopicsRecord
 
 # A long search may hold one. Many more would only compete for Python's global lock.
 _CONNECTIONS = 3
-_ASKERS = 20_000  # about 4 MB of ids
+_FELLOWS = 20_000  # about 4 MB of ids
 _CHANGES_TO_A_LOG = 20_000  # rows, after which the temporary archive empties its write-ahead log
 
 
@@ -27,7 +27,7 @@ class ArchiveReader:
     """Reads the archive in a file that something else writes, such as a data folder."""
 
     def __init__(self, path: Path) -> None:
-        self.askers = FIFOCache[str, list[str]](_ASKERS)  # `ThemeCache` fills it for `Tables`.
+        self.fellows = FIFOCache[str, list[str]](_FELLOWS)  # `FindingsCache` fills it.
         self._reads: set[threading.Lock] = set()  # Each is held until its read has ended.
         self._idle = LifoQueue[sqlite3.Connection]()
         for _ in range(_CONNECTIONS):
@@ -92,7 +92,7 @@ class Archive(ArchiveReader):
                 PRAGMA cache_size = -16000; PRAGMA busy_timeout = 250; BEGIN; {TABLES} COMMIT;
             """)
             super().__init__(path)
-        self._tables = Tables(self._db, self.askers, links=links)
+        self._tables = Tables(self._db, self.fellows, links=links)
         self._emptied_at = 0
 
     def apply(self, results: Iterable[Result], received: Mapping[str, float] | None = None) -> None:
@@ -107,7 +107,7 @@ class Archive(ArchiveReader):
     def clear(self) -> None:
         with self._db:
             self._tables.apply([], {})
-            for table in ("articles", "comments", "places", "former_askers"):
+            for table in ("articles", "comments", "places", "former_fellows"):
                 self._db.execute(f"DELETE FROM {table}")
 
     def close(self) -> None:

@@ -7,15 +7,15 @@ from typing import Any, Literal
 
 import msgspec
 
+from worker.archive.excerpts import excerpt
+from worker.archive.findings import MOST_COMMENTS, Addressed, Findings
 from worker.archive.search import containing
 from worker.archive.span import ALWAYS, Span
 from worker.archive.tables import decode_comment, strong_sentences
 from worker.archive.terms import terms
-from worker.archive.themes import ThemesAndQuestions
 from worker.results import AlignmentRecord, ScoredSentence, Sentence, TopicsRecord
 
 TERMS = 12
-_EXCERPT = 90  # characters
 # The orders of the index. Without times, the latest are the most discussed.
 SORTS = {
     "latest": "latest DESC, comments DESC, id",
@@ -36,7 +36,7 @@ class Discussion:
         record, self.total, self.revision, self.changes, self.erased = row
         self.article = msgspec.json.decode(record, type=TopicsRecord)
         self.id = self.article.article_id
-        self.found: ThemesAndQuestions | None = None
+        self.found: Findings | None = None  # until `FindingsCache` attaches them
 
     @property
     def headline(self) -> str:
@@ -69,8 +69,8 @@ class Discussion:
                    WHERE article = ? AND placed_by IS NOT NULL GROUP BY placed_by"""
         return Counter(dict(self._db.execute(query, [self.id])))
 
-    def counts(self, kind: Literal["topic", "sentence"]) -> Counter[int]:
-        """How many comments name each, in any of their three places."""
+    def counts(self, kind: Literal["topic", "sentence", "kind"]) -> Counter[int | str]:
+        """How many comments name each in any of their three places, or have each kind."""
         query = "SELECT target, count(*) FROM links WHERE article = ? AND kind = ? GROUP BY target"
         return Counter(dict(self._db.execute(query, [self.id, kind])))
 
@@ -97,9 +97,17 @@ class Discussion:
         row = self._db.execute(query, [key, self.id]).fetchone()
         return decode_comment(row[0]) if row else None
 
-    def latest(self, most: int, span: Span = ALWAYS) -> list[AlignmentRecord]:
+    def latest(self, span: Span = ALWAYS) -> list[AlignmentRecord]:
         """Ties go by id, so that the choice does not depend on the order of arrival."""
-        return self._records(f"{span.condition()} ORDER BY time DESC, id LIMIT {most}")
+        return self._records(f"{span.condition()} ORDER BY time DESC, id LIMIT {MOST_COMMENTS}")
+
+    def reports(self, span: Span) -> list[AlignmentRecord]:
+        """The latest comments that report an error."""
+        linked = (
+            "SELECT comment FROM links WHERE (article, kind, target) = (?1, 'kind', 'error')"
+        )
+        condition = f"number IN ({linked}) AND {span.condition()}"
+        return self._records(f"{condition} ORDER BY time DESC, id LIMIT {MOST_COMMENTS}")
 
     def corrected_and_latest(self, most: int) -> list[AlignmentRecord]:
         """Every corrected comment, and the latest `most` of the others."""
@@ -107,16 +115,20 @@ class Discussion:
         others = f"({corrected}) IS NOT TRUE ORDER BY time DESC, number DESC LIMIT {most}"
         return self._records(corrected) + self._records(others)
 
-    def askers(self, comment_id: str) -> list[str]:
-        """The comments that ask the question which that one asks, or asked until it was removed."""
-        query = """WITH RECURSIVE fellow(id) AS (SELECT ? UNION SELECT value FROM fellow
-                   JOIN former_askers USING (id), json_each(fellows)) SELECT id FROM fellow"""
-        fellows = [id for (id,) in self._db.execute(query, [comment_id])]
-        questions = [each.comment_ids for each in self.found.questions] if self.found else []
-        for id in fellows:
-            if own := [ids for ids in questions if id in ids]:
-                return min(own, key=lambda ids: ids[0] != id)
-        return fellows[1:]
+    def fellows(self, kind: Addressed, comment_id: str) -> list[str]:
+        """The comments of the point or question that this one is in, or was in until removed."""
+        query = """WITH RECURSIVE fellow(id) AS (SELECT :id UNION SELECT value FROM fellow
+                   JOIN former_fellows ON key = :kind || '/' || fellow.id, json_each(ids))
+                   SELECT id FROM fellow"""
+        former = [id for (id,) in self._db.execute(query, {"kind": kind, "id": comment_id})]
+        groups = self.found.groups(kind) if self.found else []
+        for id in former:
+            if own := next((ids for ids in groups if id in ids), None):
+                return own
+        # Points are formed anew as comments come, and may leave out the one in their address.
+        if kind == "point" and self.found and (comment := self.record("id", comment_id)):
+            return self.found.nearest_point(comment.text, self.article.language)
+        return former[1:]
 
     def parent_text(self, comment: AlignmentRecord) -> str | None:
         parent = self.record("id", comment.parent_id) if comment.parent_id else None
@@ -125,10 +137,6 @@ class Discussion:
     def parent_excerpt(self, comment: AlignmentRecord) -> str | None:
         text = self.parent_text(comment)
         return text and excerpt(text)
-
-    def themes_and_questions(self) -> ThemesAndQuestions | None:
-        """None until `ThemeCache` has attached them."""
-        return self.found
 
     def times(self) -> list[tuple[float, int | str]]:
         """When each dated comment was written, in order, with its pinned topic or its scope."""
@@ -187,11 +195,3 @@ def totals(db: sqlite3.Connection, search: str = "") -> tuple[int, int]:
 def count_orphans(db: sqlite3.Connection) -> int:
     """Comments on no known article."""
     return int(db.execute("SELECT count(*) FROM comments").fetchone()[0]) - totals(db)[1]
-
-
-def excerpt(text: str) -> str:
-    line = " ".join(text.split())
-    if len(line) <= _EXCERPT:
-        return line
-    cut = line.rfind(" ", _EXCERPT // 2, _EXCERPT)
-    return line[: cut if cut > 0 else _EXCERPT] + "…"

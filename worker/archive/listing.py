@@ -114,9 +114,14 @@ class Listing:
                 rows = """(SELECT ? AS wanted) CROSS JOIN comments
                           WHERE (id = wanted OR parent = wanted) AND +article = ?"""
                 return _Selection(rank, rows, [id, article])
-            case "theme" | "question", _:  # How typical a comment is changes as others come.
+            case (
+                "point" | "theme" | "question",
+                _,
+            ):  # How typical one is changes as others come.
                 rows = "json_each(?) CROSS JOIN comments ON comments.id = value WHERE +article = ?"
                 return _Selection("time", rows, [orjson.dumps(self._members()).decode(), article])
+            case "kind", _:
+                return _Selection("time", _LINKED, [article, *self._filter])
             case "term", str(word):
                 stem = language(self._discussion.article.language).stem(word)
                 return _Selection("time", _LINKED, [article, "term", stem])
@@ -124,9 +129,9 @@ class Listing:
                 return _Selection("links.score", _LINKED, [article, *self._filter])
 
     def _members(self) -> list[str]:
-        """A theme is known by its phrase."""
+        """A theme is a point that is known by its name."""
         kind, target = self._filter
-        if kind == "question":
-            return self._discussion.askers(str(target))
-        themes = self._discussion.found.themes if self._discussion.found else []
-        return next((each.comment_ids for each in themes if each.phrase == target), [])
+        if kind in ("point", "question"):
+            return self._discussion.fellows("point" if kind == "point" else "question", str(target))
+        points = self._discussion.found.points if self._discussion.found else []
+        return next((each.comment_ids for each in points if each.name == target), [])

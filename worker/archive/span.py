@@ -25,6 +25,10 @@ class Span(NamedTuple):
             raise ValueError("`since` must come before `until`")
         return cls(start, end)
 
+    @property
+    def start(self) -> float:
+        return self.since.timestamp() if self.since else float("-inf")
+
     def condition(self) -> str:
         """In SQL, for the comments that it holds. Any bound leaves out those with no date."""
         since = [f"is_dated AND time >= {self.since.timestamp()}"] if self.since else []

@@ -49,14 +49,15 @@ CREATE TABLE places (
     PRIMARY KEY (article, scope, sentence, topic)
 ) WITHOUT ROWID;
 
--- Everything that a comment names, pinned or not: a `kind` is topic, sentence or term.
+-- Everything that a comment names, pinned or not: a `kind` is topic, sentence, term or kind.
 CREATE TABLE links (
     article TEXT, kind TEXT, target, score REAL, comment INT, word TEXT,
     PRIMARY KEY (article, kind, target, score DESC, comment)
 ) WITHOUT ROWID;
 
--- A question is known by the id of an asker. For a removed one, these are the ids of the others.
-CREATE TABLE former_askers (id TEXT PRIMARY KEY, fellows TEXT);
+-- A point or a question is known by the id of any of its comments. When one is removed, this keeps
+-- the ids of the others, under a key such as point/ID.
+CREATE TABLE former_fellows (key TEXT PRIMARY KEY, ids TEXT);
 
 CREATE TRIGGER comment_added AFTER INSERT ON comments BEGIN
     INSERT INTO places
@@ -88,10 +89,10 @@ class Tables:
     """Writes in the transaction of the connection's owner, who commits."""
 
     def __init__(
-        self, db: sqlite3.Connection, askers: Mapping[str, list[str]], *, links: bool = True
+        self, db: sqlite3.Connection, fellows: Mapping[str, list[str]], *, links: bool = True
     ) -> None:
-        """`askers` has, by each one's id, the askers of the questions that have been shown."""
-        self._db, self._askers, self._has_links = db, askers, links
+        """`fellows` has the comments of the points and questions that have been shown, by key."""
+        self._db, self._fellows, self._has_links = db, fellows, links
         self._changes = Counter[str]()  # by article
         self._erased: set[str] = set()
         self._received = self._time = NO_TIME  # of the last comment with no date
@@ -160,9 +161,11 @@ class Tables:
         return self._time
 
     def _remove_comment(self, comment_id: str) -> None:
-        if self._delete(comment_id, None) and (fellows := self._askers.get(comment_id)):
-            row = comment_id, to_json(fellows).decode()
-            self._db.execute("REPLACE INTO former_askers VALUES (?, ?)", row)
+        if self._delete(comment_id, None):
+            for key in (f"point/{comment_id}", f"question/{comment_id}"):
+                if ids := self._fellows.get(key):
+                    row = key, to_json(ids).decode()
+                    self._db.execute("REPLACE INTO former_fellows VALUES (?, ?)", row)
 
     def _delete(self, comment_id: str, heir: AlignmentRecord | None) -> tuple[int, float] | None:
         """Returns the number and the time that it had."""
@@ -172,26 +175,33 @@ class Tables:
         self._db.execute("DELETE FROM comments WHERE number = ?", [row[0]])
         old = decode_comment(row[2])
         self._changes[old.article_id] += 1
-        if not heir or (heir.article_id, heir.text) != (old.article_id, old.text):
+        if not heir or _quotable(heir) != _quotable(old):
             self._erased.add(old.article_id)
         return row[0], row[1]
 
     def _links(self, comment: AlignmentRecord) -> list[tuple[object, ...]]:
         """Each has a kind, a target and a score, and a term has its spelling too."""
+        kinds: list[tuple[object, ...]] = [("kind", kind, 0) for kind in comment.kinds]
         if not self._has_links:
-            return []
+            return kinds
         if comment.topics:
             named = ("topic", comment.topics), ("sentence", strong_sentences(comment))
-            return [(kind, match.id, match.score) for kind, matches in named for match in matches]
+            return kinds + [(kind, m.id, m.score) for kind, matches in named for m in matches]
         # A comment is read in its article's language, so it has terms only once that has come.
         language = self.language(comment.article_id)
         found = terms(comment.text, language) if language else {}
-        return [("term", stem, 0, word) for stem, word in found.items()]
+        return kinds + [("term", stem, 0, word) for stem, word in found.items()]
 
 
 def strong_sentences(comment: AlignmentRecord) -> list[ScoredSentence]:
     """A result may name three sentences however poor the last two. The API leaves those out."""
     return [s for s in comment.sentences if s.score >= comment.sentences[0].score / 4]
+
+
+def _quotable(comment: AlignmentRecord) -> tuple[object, ...]:
+    """If any of this changes, the brief must stop quoting the comment as it did, at once."""
+    given = comment.kinds_by and comment.kinds, comment.point, comment.resolved
+    return comment.article_id, comment.text, *given
 
 
 def _place(comment: AlignmentRecord) -> tuple[str, int | None, int | None, float | None]:

@@ -11,7 +11,7 @@ from worker.commands.options.settings import FILE, setting, settings_file
 from worker.commands.options.token import token_option
 
 if TYPE_CHECKING:
-    from worker.archive.brief import Brief
+    from worker.archive.brief.records import Brief
     from worker.archive.span import Span
 
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["markdown", "json"]),
+    type=click.Choice(["markdown", "text", "html", "json"]),
     default="markdown",
     show_default=True,
 )
@@ -47,8 +47,8 @@ def brief(
     limit: int,
     form: str,
 ) -> None:
-    """Print what readers react to, raise and ask, from the two outputs of `align` or a server."""
-    from worker.archive.brief_markdown import markdown
+    """Print readers' errors, points and questions, from the two outputs of `align` or a server."""
+    from worker.archive.brief.writing import write_brief
     from worker.archive.span import Span
     from worker.results import to_json
 
@@ -62,7 +62,8 @@ def brief(
         found, rejected = _from_server(server, token, article, span, limit), 0
     else:
         raise click.UsageError("Give the two files that `newsalign align` wrote, or --server.")
-    click.echo(markdown(found).encode() if form == "markdown" else to_json(found) + b"\n", nl=False)
+    document = to_json(found) + b"\n" if form == "json" else write_brief(found, form).encode()
+    click.echo(document, nl=False)
     sys.exit(1 if rejected else 0)
 
 
@@ -73,7 +74,7 @@ def _from_files(
     from contextlib import closing
 
     from worker.archive.archive import Archive
-    from worker.archive.brief import make_brief
+    from worker.archive.brief.making import make_brief
     from worker.archive.result_files import load_results
     from worker.commands.progress import progress_bars
 
@@ -90,7 +91,7 @@ def _from_server(
 ) -> "Brief":
     from contextlib import closing
 
-    from worker.archive.brief import Brief
+    from worker.archive.brief.records import Brief
     from worker.client import Client
 
     with closing(Client(server, token)) as client:

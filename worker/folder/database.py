@@ -92,7 +92,7 @@ class Database(Store):
         except BaseException:
             super().close()
             raise
-        self._tables = Tables(self._db, self.archive.askers)
+        self._tables = Tables(self._db, self.archive.fellows)
 
     def publish(self, outputs: Sequence[ArticleOutput | CommentOutput]) -> None:
         if not self._is_run_stored:

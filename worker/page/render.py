@@ -89,7 +89,7 @@ class Pages:
             by_topic=by_topic,
             by_sentence=by_sentence,
             heat=_heat(by_sentence, article.sentences),
-            found=discussion.themes_and_questions(),
+            found=discussion.found,
             timeline=timeline(discussion.times()),
             embedded=embedded,
             liveness=liveness,

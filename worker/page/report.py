@@ -13,8 +13,8 @@ import orjson
 from producers.errors import FatalError
 from worker.archive.archive import Archive
 from worker.archive.discussion import SORTS, Discussion, discussions
+from worker.archive.findings_cache import FindingsCache
 from worker.archive.listing import CommentFilter, Listing
-from worker.archive.theme_cache import ThemeCache
 from worker.page.render import ASSETS, IndexPage, Pages, count_pages, index_language
 
 _DRAFT = ".newsalign-draft"  # inside the report's folder, so that moving from it cannot half fail
@@ -63,10 +63,10 @@ def earlier_pages(folder: Path) -> list[Path]:
 
 
 def _write_pages(archive: Archive, folder: Path) -> None:
-    themes = ThemeCache(archive)
+    findings = FindingsCache(archive)
     with archive.reading() as db:
         for discussion in discussions(db):
-            discussion.found = themes.refresh(discussion.id)
+            discussion.found = findings.refresh(discussion.id)
             html = _PAGES.article(discussion, embedded=_every_list(db, discussion))
             (folder / article_file(discussion.id)).write_text(html, "utf-8")
         for page in map(IndexPage, range(1, count_pages(db) + 1)):
@@ -94,14 +94,14 @@ def _every_list(db: sqlite3.Connection, discussion: Discussion) -> dict[str, Any
 
     The page makes the lists of a search and of a comment's replies itself.
     """
-    found = discussion.themes_and_questions()
+    found = discussion.found
     assert found
     filters = [
         *(CommentFilter("scope", scope) for scope in discussion.scopes()),
         *(CommentFilter("placed_by", placer) for placer in discussion.placed_by()),
         *(CommentFilter("pinned topic", id) for id in discussion.pinned("topic")),
         *(CommentFilter("pinned sentence", id) for id in discussion.pinned("sentence")),
-        *(CommentFilter("theme", theme.phrase) for theme in found.themes),
+        *(CommentFilter("theme", point.name) for point in found.points),
         *(CommentFilter("question", question.comment_ids[0]) for question in found.questions),
     ]
     numbers = Listing(db, discussion, CommentFilter("search", "")).numbers()

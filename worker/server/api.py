@@ -11,16 +11,18 @@ import msgspec
 from werkzeug.exceptions import BadRequest, NotFound, TooManyRequests
 from werkzeug.wrappers import Request, Response
 
+from models.discussion.kinds import KINDS
 from worker.archive.archive import ArchiveReader
-from worker.archive.brief import DEFAULT_ARTICLES, MOST_ARTICLES, make_brief
-from worker.archive.brief_markdown import markdown
+from worker.archive.brief.making import DEFAULT_ARTICLES, MOST_ARTICLES, make_brief
+from worker.archive.brief.styles import STYLES
+from worker.archive.brief.writing import write_brief
 from worker.archive.discussion import SORTS, Discussion, discussions, find, totals
+from worker.archive.findings import Findings
+from worker.archive.findings_cache import FindingsCache
 from worker.archive.listing import CommentFilter, Listing
 from worker.archive.review import most_instructive
 from worker.archive.search import MOST_CHARACTERS
 from worker.archive.span import Span
-from worker.archive.theme_cache import ThemeCache
-from worker.archive.themes import ThemesAndQuestions
 from worker.results import Sentence, Topic, to_json
 from worker.server.answer_cache import AnswerCache
 
@@ -29,8 +31,9 @@ REVIEW_CANDIDATES = 2000  # bounds the time that choosing takes, however long th
 SLOW_AT_ONCE = 16  # The server has more threads than this, so that quick reads always find one.
 _QUICK_SEARCH = 5000  # comments, which take a few milliseconds to search
 SCOPES = "passage", "story", "none"
-_CHOICES = {"scope": SCOPES, "placed_by": ("editor", "reviewer", "examples")}
-_FILTERS = *_CHOICES, "topic", "sentence", "unmatched", "term", "q", "theme", "question", "comment"
+_CHOICES = {"scope": SCOPES, "placed_by": ("editor", "reviewer", "examples"), "kind": KINDS}
+_BY_TEXT = "term", "point", "theme", "question", "comment"
+_FILTERS = *_CHOICES, "topic", "sentence", "unmatched", *_BY_TEXT, "q"
 
 Query = Mapping[str, str]
 Json = dict[str, Any]
@@ -43,8 +46,8 @@ def json_response(body: object, status: int = 200) -> Response:
 
 
 class Api:
-    def __init__(self, archive: ArchiveReader, themes: ThemeCache) -> None:
-        self._archive, self._themes, self._answers = archive, themes, AnswerCache(archive)
+    def __init__(self, archive: ArchiveReader, findings: FindingsCache) -> None:
+        self._archive, self._findings, self._answers = archive, findings, AnswerCache(archive)
         self._slow_places, self._searching = threading.Semaphore(SLOW_AT_ONCE), threading.Lock()
 
     def articles(self, request: Request) -> Response:
@@ -58,9 +61,9 @@ class Api:
 
     def comments(self, request: Request) -> Response:
         query, id = request.args, request.args.get("article_id", "")
-        if query.keys() & {"theme", "question"}:  # These also change as time passes.
+        if query.keys() & {"point", "theme", "question"}:  # These also change as time passes.
             with self._slow():
-                found = self._themes.refresh(id)
+                found = self._findings.refresh(id)
             with self._archive.reading() as db:
                 return json_response(_comments(db, query, found))
         is_long = "SELECT 1 FROM articles WHERE id = ? AND comments > ?"
@@ -94,10 +97,10 @@ class Api:
         return json_response({"comments": comments})
 
     def brief(self, request: Request) -> Response:
-        """Markdown comes in the field `text`, which is what a chat's webhook takes."""
+        """A document comes in the field `text`, which is what a chat's webhook takes."""
         query = request.args
-        if (form := query.get("format", "json")) not in ("json", "markdown"):
-            raise BadRequest("`format` must be json or markdown")
+        if (form := query.get("format", "json")) not in ("json", *STYLES):
+            raise BadRequest("`format` must be json, markdown, text or html")
         limit = whole_number(query, "limit", DEFAULT_ARTICLES, MOST_ARTICLES)
         days = whole_number(query, "days") if "days" in query else None
         try:
@@ -105,15 +108,15 @@ class Api:
         except ValueError as error:
             raise BadRequest(str(error)) from error
         with self._slow():
-            brief = make_brief(self._archive, query.get("article_id"), span, limit, self._themes)
+            brief = make_brief(self._archive, query.get("article_id"), span, limit, self._findings)
         if not brief:
             raise NotFound("no article has that `article_id`")
-        return json_response({"text": markdown(brief)} if form == "markdown" else brief)
+        return json_response(brief if form == "json" else {"text": write_brief(brief, form)})
 
     @contextmanager
     def _slow(self) -> Iterator[None]:
         if not self._slow_places.acquire(blocking=False):
-            detail = f"{SLOW_AT_ONCE} briefs, themes or long searches are under way already"
+            detail = f"{SLOW_AT_ONCE} briefs, points or long searches are under way already"
             raise TooManyRequests(detail, retry_after=1)
         try:
             yield
@@ -156,9 +159,7 @@ def _topics(db: sqlite3.Connection, query: Query) -> Json:
     }
 
 
-def _comments(
-    db: sqlite3.Connection, query: Query, found: ThemesAndQuestions | None = None
-) -> Json:
+def _comments(db: sqlite3.Connection, query: Query, found: Findings | None = None) -> Json:
     comment_filter, (offset, limit) = _comment_filter(query), _window(query)
     discussion = _discussion(db, query)
     discussion.found = found
@@ -233,7 +234,7 @@ def _comment_filter(query: Query) -> CommentFilter:
             return CommentFilter("matched")
         case ["unmatched"] if query["unmatched"] in ("", "true"):
             return CommentFilter("scope", "none")
-        case ["scope" | "placed_by" as kind]:
+        case [kind] if kind in _CHOICES:
             if query[kind] not in _CHOICES[kind]:
                 raise BadRequest(f"`{kind}` must be one of {', '.join(_CHOICES[kind])}")
             return CommentFilter(kind, query[kind])
@@ -243,7 +244,7 @@ def _comment_filter(query: Query) -> CommentFilter:
             return CommentFilter(kind, whole_number(query, kind))
         case ["q"]:
             return CommentFilter("search", _search(query))
-        case ["term" | "theme" | "question" | "comment" as kind]:
+        case [kind] if kind in _BY_TEXT:
             return CommentFilter(kind, query[kind])
     raise BadRequest(
         f"give at most one of {', '.join(f'`{name}`' for name in _FILTERS)}, "

@@ -9,7 +9,7 @@ from werkzeug.wrappers import Request, Response
 from producers.errors import FatalError
 from producers.parsing.mapping import InputFormat
 from worker.archive.archive import ArchiveReader
-from worker.archive.theme_cache import ThemeCache
+from worker.archive.findings_cache import FindingsCache
 from worker.server.access import Endpoint
 from worker.server.api import Api, json_response
 from worker.server.embed import Embed
@@ -28,13 +28,13 @@ class Application:
         endpoint: Endpoint,
         metrics: Handler | None = None,
     ) -> None:
-        themes = ThemeCache(archive)
+        findings = FindingsCache(archive)
         self._feed, self._backend = feed, backend
-        self.pages = LivePages(archive, feed, themes, editable=bool(endpoint.token))
+        self.pages = LivePages(archive, feed, findings, editable=bool(endpoint.token))
         self.routes = Routes(
             endpoint,
             self.pages,
-            Api(archive, themes),
+            Api(archive, findings),
             Embed(archive, endpoint.origins, private=endpoint.private),
             Writes(backend, input_format, endpoint.write_rate),
             self._readiness,

@@ -7,7 +7,8 @@ from werkzeug.exceptions import BadRequest, NotFound
 from werkzeug.wrappers import Request, Response
 
 from worker.archive.archive import ArchiveReader
-from worker.archive.discussion import Discussion, excerpt, find
+from worker.archive.discussion import Discussion, find
+from worker.archive.excerpts import excerpt
 from worker.archive.search import address_key
 from worker.page.embed.bundle import script
 from worker.page.embed.fingerprints import pins

@@ -15,12 +15,12 @@ from werkzeug.wrappers import Request, Response
 
 from worker.archive.archive import ArchiveReader
 from worker.archive.discussion import find
-from worker.archive.theme_cache import ThemeCache
+from worker.archive.findings_cache import FindingsCache
 from worker.page.render import ASSETS, IndexPage, Liveness, Pages, count_pages
 from worker.server.api import search_and_sort, whole_number
 
 _CACHE_BYTES = 16 * 2**20
-_QUICK_COMMENTS = 500  # with more, a page opens first and gets its themes when it polls
+_QUICK_COMMENTS = 500  # with more, a page opens first and gets its points when it polls
 
 
 class Feed(Protocol):
@@ -47,9 +47,9 @@ class LivePages:
     hold_seconds = 1.0  # however many poll a busy page, it is rendered only once in this time
 
     def __init__(
-        self, archive: ArchiveReader, feed: Feed, themes: ThemeCache, *, editable: bool
+        self, archive: ArchiveReader, feed: Feed, findings: FindingsCache, *, editable: bool
     ) -> None:
-        self._archive, self._feed, self._themes = archive, feed, themes
+        self._archive, self._feed, self._findings = archive, feed, findings
         self._pages = Pages(_article_url, _index_url, live=True, editable=editable)
         self._run = secrets.token_hex(8)  # Another process may give a revision another meaning.
         self._lock = threading.Lock()
@@ -71,12 +71,12 @@ class LivePages:
     def article(self, request: Request) -> Response:
         id = request.args.get("id", "")
         most = math.inf if "X-Poll" in request.headers else _QUICK_COMMENTS
-        self._themes.refresh(id, most=most, patience=0.2)
+        self._findings.refresh(id, most=most, patience=0.2)
         with self._archive.reading() as db:
             if not (found := find(db, id)):
                 raise NotFound
             liveness = self._liveness()
-            version = f"{found.revision}-{liveness}-{self._themes.attach(found)}"
+            version = f"{found.revision}-{liveness}-{self._findings.attach(found)}"
             return self._html(request, id, version, lambda: self._pages.article(found, liveness))
 
     def notice(self, key: str) -> Response:

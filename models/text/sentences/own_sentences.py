@@ -14,10 +14,14 @@ _CODE = re.compile(r"[{}]|\S[=<]\S| = |[a-z]\(\S{0,80}\)[;.]|[!-~];$")
 _NOT_LETTERS = re.compile(r"\W+")
 
 
-def own_sentences(comment: str, language: str) -> list[str]:
+def own_text(comment: str) -> str:
     lines = without_mail_parts(comment[:LONGEST]).split("\n")
-    own = "\n".join("" if line.startswith(">") else line for line in lines)
-    return [text for _, text in split_sentences(own, language) if not _CODE.search(prose(text))]
+    return "\n".join("" if line.startswith(">") else line for line in lines)
+
+
+def own_sentences(comment: str, language: str) -> list[str]:
+    sentences = split_sentences(own_text(comment), language)
+    return [text for _, text in sentences if not _CODE.search(prose(text))]
 
 
 class SeenSentences:
@@ -28,10 +32,16 @@ class SeenSentences:
         for sentence in sentences:
             self.add(sentence)
 
+    def __contains__(self, sentence: str) -> bool:
+        return not self._ends.isdisjoint(_ends(sentence))
+
     def add(self, sentence: str) -> bool:
         """Remember the sentence, and return whether it is new."""
-        letters = _NOT_LETTERS.sub("", sentence).lower().encode()
-        ends = letters[:_QUOTED], letters[-_QUOTED:]
-        is_new = self._ends.isdisjoint(ends)
-        self._ends.update(ends)
+        is_new = sentence not in self
+        self._ends.update(_ends(sentence))
         return is_new
+
+
+def _ends(sentence: str) -> tuple[bytes, bytes]:
+    letters = _NOT_LETTERS.sub("", sentence).lower().encode()
+    return letters[:_QUOTED], letters[-_QUOTED:]

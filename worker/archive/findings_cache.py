@@ -1,21 +1,21 @@
-"""Keeps articles' themes and questions in memory, since finding them takes a while."""
+"""Keeps articles' findings in memory, since making them takes a while."""
 
 import math
 import threading
 import time
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from cachetools import LRUCache
 
 from worker.archive.archive import ArchiveReader
 from worker.archive.discussion import Discussion, find
+from worker.archive.findings import MOST_COMMENTS, Addressed, Findings, Reading
 from worker.archive.span import ALWAYS, Span
-from worker.archive.themes import MOST_COMMENTS, ThemesAndQuestions, find_themes_and_questions
 from worker.results import to_json
 
 # Changes are taken in once they have reached this share of the comments, or waited this long.
 _SHARE, _SECONDS = 0.02, 30
-_FELLOWS = 20  # askers who are stored for a removed one, which bounds the cost of removing many
+_FELLOWS = 20  # ids that are stored for a removed one, which bounds the cost of removing many
 _CACHE_BYTES = 4 * 2**20  # as JSON
 
 # An article's id, and how many of its comments come before and after the span. A span that ends
@@ -24,13 +24,13 @@ _Key = tuple[str, int, int]
 
 
 class _Entry(NamedTuple):
-    found: ThemesAndQuestions
+    found: Findings
     erased: int
     changes: int
     time: float
 
 
-class ThemeCache:
+class FindingsCache:
     def __init__(self, archive: ArchiveReader) -> None:
         self._archive = archive
         self._finding, self._lock = threading.Lock(), threading.Lock()
@@ -38,7 +38,7 @@ class ThemeCache:
 
     def refresh(
         self, article_id: str, span: Span = ALWAYS, most: float = math.inf, patience: float = -1
-    ) -> ThemesAndQuestions | None:
+    ) -> Findings | None:
         """Bring them up to date, one article at a time, and return them.
 
         It gives up on an article of over `most` comments, or after waiting `patience` seconds for
@@ -62,17 +62,18 @@ class ThemeCache:
         discussion.found = entry.found
         return entry.time
 
-    def _find(self, article_id: str, span: Span) -> ThemesAndQuestions | None:
+    def _find(self, article_id: str, span: Span) -> Findings | None:
         with self._archive.reading() as db:
             if not (discussion := find(db, article_id)):
                 return None
             if found := self._fresh(key := _key(discussion, span), discussion):
                 return found
-            comments = discussion.latest(MOST_COMMENTS, span)
-        found = find_themes_and_questions(discussion.article, comments)
-        for question in found.questions:
-            ids = question.comment_ids
-            self._archive.askers.update(dict.fromkeys(ids, ids[:_FELLOWS]))
+            comments = discussion.latest(span)
+        found = Reading(discussion.article, comments).findings()
+        for kind in get_args(Addressed):
+            for ids in found.groups(kind):
+                keys = (f"{kind}/{id}" for id in ids[:_FELLOWS])
+                self._archive.fellows.update(dict.fromkeys(keys, ids[:_FELLOWS]))
         with self._lock:
             self._entries[key] = _Entry(
                 found, discussion.erased, discussion.changes, time.monotonic()
@@ -84,7 +85,7 @@ class ThemeCache:
             entry = self._entries.get(key)
         return entry if entry and entry.erased == discussion.erased else None
 
-    def _fresh(self, key: _Key, discussion: Discussion) -> ThemesAndQuestions | None:
+    def _fresh(self, key: _Key, discussion: Discussion) -> Findings | None:
         if not (entry := self._entry(key, discussion)):
             return None
         changes = discussion.changes - entry.changes

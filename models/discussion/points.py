@@ -1,0 +1,183 @@
+"""Points: groups of comments that say one thing, each named by a sentence of theirs.
+
+docs/how-it-works/brief.md explains the steps. The constants were chosen on model-labelled points
+of comments other than those that are scored.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.sparse import csr_array
+from scipy.spatial.distance import squareform
+
+from models.discussion.kinds import Floats
+from models.discussion.vectors import PIECE, Terms, cosine, terms_of, unit_vectors, word_terms
+from models.text.sentences.own_sentences import SeenSentences, own_sentences, own_text
+from models.text.words.language import Language
+
+MOST_POINTS = 8
+FEWEST_COMMENTS = 3
+MOST_CLUSTERED = 800  # The cost grows with the cube of this. Other comments then join the groups.
+
+_CUT = 1.7  # Groups merge while their likeness is this many standard deviations above the mean.
+_LEAST_COSINE = 0.07  # of two members, on average. A few unlike comments have their outliers too.
+_NAMED_FROM = 12  # comments, the most typical
+_KEYWORDS = 5
+_KNOWN = 0.25  # A point is new if the article has less than this share of its keywords' weight.
+_NAME_BYTES = 30, 90  # A sentence of this size can stand alone, and is read at a glance.
+_CLAUSE = re.compile(r"[^，；\s](?:[^，；\s]|(?<=[!-~])\s)*")
+_EMOTICON = re.compile(r"\[\w{1,8}\]|(?<!\w):\w+:")  # as comment systems spell them
+
+
+class Remark(NamedTuple):
+    text: str
+    is_quotable: bool
+    point: str | None = None  # the name that an editor or the reviewer gave it
+
+
+class Point(NamedTuple):
+    name: str
+    members: list[int]  # the most typical first
+    excerpts: dict[int, str]  # a sentence from each of the typical members that can be quoted
+    keywords: Terms
+    is_new: bool
+
+
+def find_points(
+    article: Sequence[str], remarks: Sequence[Remark], language: Language
+) -> list[Point]:
+    """The largest comes first."""
+    terms = [terms_of(_EMOTICON.sub(" ", own_text(remark.text)), language) for remark in remarks]
+    if sum(map(bool, terms)) < FEWEST_COMMENTS:
+        return []
+    vectors, columns = unit_vectors(terms)
+    known, points = terms_of(" ".join(article), language), []
+    for name, members in _with_given_names(_clusters(vectors), remarks):
+        centre, typicality = _centre(vectors[members])
+        members = [members[place] for place in np.argsort(-typicality, kind="stable")]
+        weights = {columns[column]: centre[column] for column in centre.nonzero()[0]}
+        typical = [index for index in members if remarks[index].is_quotable][:_NAMED_FROM]
+        said = _best_sentences({i: remarks[i].text for i in typical}, weights, article, language)
+        if name := name or next(iter(said.values()), None):
+            keywords = dict(Counter(_stems(weights)).most_common(_KEYWORDS))
+            shared = sum(weight**2 for stem, weight in keywords.items() if stem in known)
+            is_new = shared < _KNOWN * sum(weight**2 for weight in keywords.values())
+            points.append(Point(name, members, said, keywords, bool(is_new)))
+        if len(points) == MOST_POINTS:
+            break
+    return sorted(points, key=lambda point: -len(point.members))
+
+
+def spellings(point: Point, language: Language) -> list[str]:
+    """Its keywords as its excerpts spell them, the weightiest first."""
+    words = (word for text in point.excerpts.values() for word in language.words(text))
+    spelt = {terms[0][0]: word for word in words if (terms := word_terms(word, language))}
+    return [spelt[stem] for stem in point.keywords if stem in spelt]
+
+
+def _clusters(vectors: csr_array) -> list[list[int]]:
+    """Groups by average linkage, the largest and closest first."""
+    worded = np.flatnonzero(np.diff(vectors.indptr))
+    sample = worded[:: math.ceil(len(worded) / MOST_CLUSTERED)]
+    cosines = (vectors[sample] @ vectors[sample].T).toarray()
+    likeness = _standardised(cosines)
+    # Two comments are also alike if the same others are like them, whatever words they share.
+    neighbours = np.maximum(likeness, 0) + np.diag(likeness.max(axis=1) + 1e-9)
+    neighbours /= np.linalg.norm(neighbours, axis=1, keepdims=True)
+    likeness = _standardised(likeness + _standardised(neighbours @ neighbours.T))
+    top = likeness.max() + _CUT
+    tree = linkage(squareform(top - likeness, checks=False), "average")
+    labels = fcluster(tree, top - _CUT, "distance")
+
+    scored = []
+    for label in np.flatnonzero(np.bincount(labels) >= FEWEST_COMMENTS):
+        pairs = np.ix_(own := labels == label, own)
+        if squareform(cosines[pairs], checks=False).mean() >= _LEAST_COSINE:
+            closeness = squareform(likeness[pairs], checks=False).mean()
+            scored.append((-own.sum() * math.sqrt(closeness), sample[own].tolist()))
+    groups = [members for _, members in sorted(scored)]
+    return _joined(groups, np.setdiff1d(worded, sample).tolist(), vectors)
+
+
+def _standardised(similarities: Floats) -> Floats:
+    """Without what is due to either comment being like everything, in standard deviations."""
+    others = 1 - np.eye(len(similarities))
+    means = (similarities * others).sum(axis=1) / (len(others) - 1)
+    centred: Floats = (similarities - means - means[:, None] + means.mean()) * others
+    return centred / (centred.std() or 1)
+
+
+def _joined(groups: list[list[int]], others: list[int], vectors: csr_array) -> list[list[int]]:
+    """Another comment joins the nearest group, if it is as near as a middling member."""
+    if groups and others:
+        centres, typicalities = zip(*(_centre(vectors[own]) for own in groups), strict=True)
+        nearness = vectors[others] @ np.array(centres).T / [*map(np.median, typicalities)]
+        for index, row in zip(others, nearness, strict=True):
+            if row.max() >= 1:
+                groups[row.argmax()].append(index)
+    return groups
+
+
+def _centre(rows: csr_array) -> tuple[Floats, Floats]:
+    """The mean of what two or more rows have, and each row's mean cosine with the others."""
+    total = rows.sum(axis=0) * (rows.sign().sum(axis=0) > 1)
+    own = rows.multiply(rows) @ (total > 0)
+    return total / rows.shape[0], (rows @ total - own) / (rows.shape[0] - 1)
+
+
+def _with_given_names(
+    groups: list[list[int]], remarks: Sequence[Remark]
+) -> list[tuple[str | None, list[int]]]:
+    """A comment with a name makes that point, and so does a group in which it is the commonest."""
+    named: defaultdict[str, list[int]] = defaultdict(list)
+    for index, remark in enumerate(remarks):
+        if remark.point:
+            named[remark.point].append(index)
+    unnamed: list[tuple[str | None, list[int]]] = []
+    for group in groups:
+        others = [index for index in group if not remarks[index].point]
+        if names := Counter(name for index in group if (name := remarks[index].point)):
+            named[names.most_common(1)[0][0]] += others
+        else:
+            unnamed.append((None, others))
+    given = sorted(named.items(), key=lambda pair: -len(pair[1]))
+    return [*(pair for pair in given if len(pair[1]) >= FEWEST_COMMENTS), *unnamed]
+
+
+def _best_sentences(
+    comments: dict[int, str], centre: Terms, article: Sequence[str], language: Language
+) -> dict[int, str]:
+    """The sentence of each comment that would best name the point, with the best of all first."""
+    seen, scored = SeenSentences(article), []
+    for index, text in comments.items():
+        for place, sentence in enumerate(filter(seen.add, _statements(text, language))):
+            size, is_question = len(sentence.encode()), sentence.endswith(("?", "？"))
+            fit = min(size / _NAME_BYTES[0], 1, _NAME_BYTES[1] / size)
+            # A later sentence often leans on the one before it.
+            fit *= (0.8 if place else 1) * (0.7 if is_question else 1)
+            if likeness := cosine(terms_of(sentence, language), centre):
+                scored.append((likeness * fit, index, sentence))
+    best: dict[int, str] = {}
+    for _, index, sentence in sorted(scored, reverse=True):
+        best.setdefault(index, sentence)
+    return best
+
+
+def _statements(comment: str, language: Language) -> Iterator[str]:
+    """Chinese runs statements together with commas, so a long sentence gives pairs of clauses."""
+    for sentence in own_sentences(comment, language.code):
+        clauses = [*_CLAUSE.finditer(sentence)]
+        if len(clauses) > 2 and len(sentence.encode()) > _NAME_BYTES[1]:
+            yield from (sentence[a.start() : b.end()] for a, b in pairwise(clauses))
+        else:
+            yield sentence
+
+
+def _stems(terms: Terms) -> Terms:
+    return {term: weight for term, weight in terms.items() if not term.startswith(PIECE)}

@@ -1,0 +1,213 @@
+"""What an article's readers say: their points, reports of errors, questions and experiences."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from models.discussion.alike import group_alike
+from models.discussion.kinds import load_kinds
+from models.discussion.points import Remark, find_points, spellings
+from models.discussion.vectors import Terms, cosine, terms_of
+from models.text.sentences.own_sentences import SeenSentences, own_sentences
+from models.text.words.language import language
+from worker.archive.excerpts import excerpt
+from worker.archive.search import fold
+from worker.results import AlignmentRecord, TopicsRecord
+
+MOST_COMMENTS = 5000  # Only the latest are read, which bounds the time and memory that it takes.
+MOST_ERRORS = 10
+_MOST_QUESTIONS, _MOST_EXPERIENCES = 5, 3
+_TYPICAL = 3  # comments that are shown for a point
+_CANDIDATES = 100  # of a kind, the likeliest, whose sentences are read
+_EXCERPT = 280  # characters
+# Of the training comments under this probability of abuse, about one in a hundred is abusive.
+_SAFE = 0.06
+_CITED = re.compile(r"""(?<!\w)["“'‘「]([^"“”「」\n]{3,80}?)["”'’」](?!\w)|“([^“”\n]{2,80})”""")
+
+Addressed = Literal["point", "question"]  # Each is known by the id of any of its comments.
+
+
+class Point(msgspec.Struct):
+    name: str
+    comment_ids: list[str]  # the most typical first
+    typical: dict[str, str]  # excerpts by their comments' ids, the most typical first
+    sentence: int | None  # the id of its passage, if it has one
+    is_new: bool
+    keywords: Terms
+    words: list[str]  # its main keywords, as readers spell them
+
+
+class Group(msgspec.Struct):
+    """Comments that ask one question, report one error or tell one experience."""
+
+    comment_ids: list[str]
+    excerpts: list[str]  # one from each
+    sentence: int | None
+    sureness: float  # of them all together
+
+
+class Findings(msgspec.Struct):
+    points: list[Point]
+    errors: list[Group]
+    questions: list[Group]
+    experiences: list[Group]
+
+    def groups(self, kind: Addressed) -> list[list[str]]:
+        found: Sequence[Point | Group] = self.points if kind == "point" else self.questions
+        return [each.comment_ids for each in found]
+
+    def nearest_point(self, text: str, tag: str) -> list[str]:
+        terms = terms_of(text, language(tag))
+        likeness = [(cosine(terms, point.keywords), point.comment_ids) for point in self.points]
+        return max((pair for pair in likeness if pair[0]), default=(0, []))[1]
+
+
+class _Saying(NamedTuple):
+    comment: AlignmentRecord
+    text: str  # its sentence that has the kind
+    sureness: float
+
+
+class Reading:
+    """What it finds depends on these records alone, and not on their order."""
+
+    def __init__(self, article: TopicsRecord, comments: Sequence[AlignmentRecord]) -> None:
+        self._article, self._language = article, language(article.language)
+        self._sentences = [article.title, *(sentence.text for sentence in article.sentences)]
+        # Ids that count up are in order too. A double post counts once.
+        ordered = sorted(comments, key=lambda c: (_time(c), len(c.comment_id), c.comment_id))
+        firsts: dict[str, AlignmentRecord] = {}
+        for comment in ordered:
+            firsts.setdefault(" ".join(comment.text.lower().split()), comment)
+        self._comments = [*map(_with_kinds, firsts.values())]
+
+    def findings(self) -> Findings:
+        return Findings(self.points(), self.errors(), self.questions(), self.experiences())
+
+    def points(self) -> list[Point]:
+        # If the reviewer has read a comment and named no point, then it makes none.
+        comments = [c for c in self._comments if c.point or c.kinds_by != "reviewer"]
+        remarks = [Remark(c.text, is_quotable(c), c.point or None) for c in comments]
+        points = []
+        for point in find_points(self._sentences, remarks, self._language):
+            members = [comments[index] for index in point.members]
+            typical = [*point.excerpts.items()][:_TYPICAL]
+            sentence = _shared_pin(members)
+            points.append(
+                Point(
+                    name=excerpt(point.name, _EXCERPT),
+                    comment_ids=[comment.comment_id for comment in members],
+                    typical={comments[i].comment_id: excerpt(s, _EXCERPT) for i, s in typical},
+                    sentence=sentence,
+                    is_new=point.is_new and sentence is None,
+                    keywords=point.keywords,
+                    words=spellings(point, self._language),
+                )
+            )
+        return points
+
+    def errors(self) -> list[Group]:
+        """Reports on one sentence are one group, and others go together if they are alike."""
+        reports = [each for each in self._sayings("error") if not each.comment.resolved]
+        merged: dict[int | str, tuple[int | None, list[_Saying]]] = {}
+        for group in self._alike(reports):
+            cited = (self._cited_sentence(each.comment.text) for each in group)
+            sentence = next((id for id in cited if id is not None), None)
+            sentence = _shared_pin(c for c, *_ in group) if sentence is None else sentence
+            key = group[0].comment.comment_id if sentence is None else sentence
+            merged.setdefault(key, (sentence, []))[1].extend(group)
+        return _surest(MOST_ERRORS, (_group(own, sentence) for sentence, own in merged.values()))
+
+    def questions(self) -> list[Group]:
+        groups = self._alike(self._sayings("question"))
+        return _surest(_MOST_QUESTIONS, (_group(g, _shared_pin(c for c, *_ in g)) for g in groups))
+
+    def experiences(self) -> list[Group]:
+        """An experience is a story, so it is told from its beginning."""
+        tellers = self._likeliest("experience")[:_MOST_EXPERIENCES]
+        texts = (" ".join(own_sentences(c.text, self._language.code)) for c in tellers)
+        return [
+            _group([_Saying(comment, text, 1)], _shared_pin([comment]))
+            for comment, text in zip(tellers, texts, strict=True)
+            if text
+        ]
+
+    def _likeliest(self, kind: str) -> list[AlignmentRecord]:
+        having = [c for c in self._comments if kind in c.kinds and is_quotable(c)]
+        return sorted(having, key=lambda comment: -comment.kind_scores[kind])[:_CANDIDATES]
+
+    def _sayings(self, kind: str) -> list[_Saying]:
+        sayings, classifier = [], load_kinds()
+        for comment in self._likeliest(kind):
+            sentences = own_sentences(comment.text, self._language.code)
+            own = [text for text in sentences if text not in self._quoted]
+            if scores := [classifier.scores(text)[kind] for text in own]:
+                best = scores.index(max(scores))
+                sureness = comment.kind_scores[kind] * (1 if comment.kinds_by else scores[best])
+                sayings.append(_Saying(comment, _in_context(own, best, kind), sureness))
+        return sorted(sayings, key=lambda saying: -saying.sureness)
+
+    @cached_property
+    def _quoted(self) -> SeenSentences:
+        return SeenSentences(self._sentences)
+
+    def _alike(self, sayings: list[_Saying]) -> list[list[_Saying]]:
+        groups = group_alike([saying.text for saying in sayings], self._language)
+        return [[sayings[index] for index in group] for group in groups]
+
+    def _cited_sentence(self, report: str) -> int | None:
+        """The only sentence that has some words which the report puts in quotation marks."""
+        for match in _CITED.finditer(report):
+            cited = re.compile(rf"(?<![a-z]){re.escape(fold(match[1] or match[2]))}(?![a-z])")
+            having = [s.id for s in self._article.sentences if cited.search(fold(s.text))]
+            if len(having) == 1:
+                return having[0]
+        return None
+
+
+def is_quotable(comment: AlignmentRecord) -> bool:
+    return "abusive" not in comment.kinds and comment.kind_scores.get("abusive", 0) < _SAFE
+
+
+def _with_kinds(comment: AlignmentRecord) -> AlignmentRecord:
+    """A record from before there were kinds gets them here."""
+    if comment.kind_scores:
+        return comment
+    scores = load_kinds().scores(comment.text)
+    return msgspec.structs.replace(comment, kinds=load_kinds().kinds(scores), kind_scores=scores)
+
+
+def _time(comment: AlignmentRecord) -> float:
+    return comment.created_at.timestamp() if comment.created_at else float("-inf")
+
+
+def _in_context(sentences: list[str], best: int, kind: str) -> str:
+    """That sentence with what there is room for: what leads to a question, or follows a report."""
+    start, end = best, best + 1
+    if kind == "error":
+        while end < len(sentences) and len(" ".join(sentences[start:end])) < _EXCERPT:
+            end += 1
+    elif start and len(sentences[best].encode()) < _EXCERPT // 7:
+        start -= len(" ".join(sentences[start - 1 : end])) <= _EXCERPT
+    return " ".join(sentences[start:end])
+
+
+def _group(sayings: list[_Saying], sentence: int | None) -> Group:
+    ids = [saying.comment.comment_id for saying in sayings]
+    excerpts = [excerpt(saying.text, _EXCERPT) for saying in sayings]
+    return Group(ids, excerpts, sentence, sum(saying.sureness for saying in sayings))
+
+
+def _surest(most: int, groups: Iterable[Group]) -> list[Group]:
+    return sorted(groups, key=lambda group: -group.sureness)[:most]
+
+
+def _shared_pin(comments: Iterable[AlignmentRecord]) -> int | None:
+    """The sentence to which most of them are pinned, if at least a third are."""
+    pins = [c.sentences[0].id if c.scope == "passage" and c.sentences else None for c in comments]
+    commonest = Counter(id for id in pins if id is not None).most_common(1)
+    return next((id for id, count in commonest if 3 * count >= len(pins)), None)
