@@ -5,7 +5,8 @@
     results = newsalign.align("Bus fares rise in May. The library closes.", ["Another fare rise?"])
 
 `align` aligns comments as the command does. `fit` gives one article's `Model`, which can be read,
-and which aligns and explains further comments. `evaluate` and `train` take labelled folders.
+and which aligns and explains further comments. `brief` sums comments up for an editor. `evaluate`
+and `train` take labelled folders.
 Results are dataclasses, so `pandas.DataFrame(results)` makes a table of them.
 
 Only the names in `__all__` are public. docs/guides/python.md is the guide.
@@ -13,6 +14,7 @@ Only the names in `__all__` are public. docs/guides/python.md is the guide.
 
 from newsalign import _hidden_packages  # noqa: F401  (it must come before the packages it checks)
 from worker.library.alignment import Model, align, fit
+from worker.library.brief import brief
 from worker.library.labelled import evaluate, train
 from worker.library.values import (
     AlignedComment,
@@ -38,6 +40,7 @@ __all__ = [
     "TopicMatch",
     "TrainingReport",
     "align",
+    "brief",
     "evaluate",
     "fit",
     "train",

@@ -26,7 +26,9 @@ FEWEST_COMMENTS = 3
 MOST_CLUSTERED = 800  # The cost grows with the cube of this. Other comments then join the groups.
 
 _CUT = 1.7  # Groups merge while their likeness is this many standard deviations above the mean.
-_LEAST_COSINE = 0.07  # of two members, on average. A few unlike comments have their outliers too.
+# The mean cosine of two members, times the root of their number, must reach this. Below it, most
+# groups are made by chance.
+_COHESION = 0.22
 _NAMED_FROM = 12  # comments, the most typical
 _KEYWORDS = 5
 _KNOWN = 0.25  # A point is new if the article has less than this share of its keywords' weight.
@@ -61,14 +63,14 @@ def find_points(
     for name, members in _with_given_names(_clusters(vectors), remarks):
         centre, typicality = _centre(vectors[members])
         members = [members[place] for place in np.argsort(-typicality, kind="stable")]
-        weights = {columns[column]: centre[column] for column in centre.nonzero()[0]}
+        weights = {columns[column]: float(centre[column]) for column in centre.nonzero()[0]}
         typical = [index for index in members if remarks[index].is_quotable][:_NAMED_FROM]
         said = _best_sentences({i: remarks[i].text for i in typical}, weights, article, language)
         if name := name or next(iter(said.values()), None):
             keywords = dict(Counter(_stems(weights)).most_common(_KEYWORDS))
             shared = sum(weight**2 for stem, weight in keywords.items() if stem in known)
             is_new = shared < _KNOWN * sum(weight**2 for weight in keywords.values())
-            points.append(Point(name, members, said, keywords, bool(is_new)))
+            points.append(Point(name, members, said, keywords, is_new))
         if len(points) == MOST_POINTS:
             break
     return sorted(points, key=lambda point: -len(point.members))
@@ -98,7 +100,7 @@ def _clusters(vectors: csr_array) -> list[list[int]]:
     scored = []
     for label in np.flatnonzero(np.bincount(labels) >= FEWEST_COMMENTS):
         pairs = np.ix_(own := labels == label, own)
-        if squareform(cosines[pairs], checks=False).mean() >= _LEAST_COSINE:
+        if squareform(cosines[pairs], checks=False).mean() * math.sqrt(own.sum()) >= _COHESION:
             closeness = squareform(likeness[pairs], checks=False).mean()
             scored.append((-own.sum() * math.sqrt(closeness), sample[own].tolist()))
     groups = [members for _, members in sorted(scored)]
@@ -160,7 +162,7 @@ def _best_sentences(
             size, is_question = len(sentence.encode()), sentence.endswith(("?", "？"))
             fit = min(size / _NAME_BYTES[0], 1, _NAME_BYTES[1] / size)
             # A later sentence often leans on the one before it.
-            fit *= (0.8 if place else 1) * (0.7 if is_question else 1)
+            fit *= (0.8 if place else 1) * (0.5 if is_question else 1)
             if likeness := cosine(terms_of(sentence, language), centre):
                 scored.append((likeness * fit, index, sentence))
     best: dict[int, str] = {}

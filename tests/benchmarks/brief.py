@@ -8,8 +8,10 @@ kinds.jsonl and points.jsonl of DATA, and leaves each article out of the trainin
 """
 
 import sys
+from collections import defaultdict
 from importlib.metadata import distribution
 from pathlib import Path
+from unittest.mock import patch
 from zlib import crc32
 
 import joblib
@@ -17,13 +19,19 @@ import numpy as np
 
 from models.discussion import kinds
 from models.discussion.kind_training import train_kinds
+from models.interface import Options
+from models.methods import load_method
 from tests.benchmarks.labels import read
+from worker.archive.findings import Reading
+from worker.engine.model_cache import ModelCache
+from worker.engine.offline import align_live
+from worker.library.inputs import read_discussions
 
 HERE = Path(__file__).with_name("kinds")
 FOLDS = 6
 LEAST_WEIGHT = 0.5  # Below this, alt-profanity-check's words are mostly innocent.
 LISTED_WEIGHT = 1.5  # of a Chinese word, which comes with none: that of a strong English one
-TRUST = 4  # the factor on those weights, chosen by cross-validation on ./kinds
+TRUST = 6  # the factor on those weights, chosen by cross-validation on ./kinds
 
 
 def prior():
@@ -69,6 +77,68 @@ def unseen_classifiers(rows):
     return classifiers
 
 
+def read_thread(article, comments, classifier):
+    """The results and the findings, with this classifier in place of the shipped one."""
+    models = ModelCache(load_method("default", Options()), 2**26, kinds=classifier)
+    outputs = align_live(*read_discussions("article", article, comments, None), models)
+    topics, *records = [output.record for output in outputs]
+    with patch("worker.archive.findings.load_kinds", lambda: classifier):
+        return records, Reading(topics, records).findings()
+
+
+def point_shares(points, true):
+    """A point is right if most of its comments make one true point, which it then finds."""
+    true = sorted((set(point["comments"]) for point in true), key=len, reverse=True)
+    shared = np.array([[len(t.intersection(p.comment_ids)) for t in true] for p in points])
+    is_match = 2 * shared >= np.array([[len(point.comment_ids)] for point in points])
+    best = (shared * is_match).max(axis=0)
+    return {
+        "points right": [is_match.any(axis=1).mean()],
+        "points found": [(best[:5] >= 3).mean()],
+        "points cover": [best.sum() / sum(map(len, true))],
+    }
+
+
+def thread_shares(records, found, true):
+    """What each figure is the mean of. An F1 counts a hit twice, and a mistake once."""
+    ours = {record.comment_id: record.kinds for record in records}
+    shares = {
+        f"{kind} F1": [kind in ours[id] and kind in true[id]
+                       for id in true for side in (ours, true) if kind in side[id]]
+        for kind in kinds.KINDS
+    }  # fmt: skip
+    listed = {id for group in found.errors for id in group.comment_ids}
+    quoted = listed | {group.comment_ids[0] for group in found.questions + found.experiences}
+    quoted |= {id for point in found.points for id in point.typical}
+    return shares | {
+        "abusive caught": ["abusive" in ours[id] for id in true if "abusive" in true[id]],
+        "errors listed": [id in listed for id in true if "error" in true[id]],
+        "errors real": ["error" in true[id] for id in listed],
+        "questions real": ["question" in true[group.comment_ids[0]] for group in found.questions],
+        "quotes abusive": ["abusive" in true[id] for id in quoted],
+    }
+
+
+def score(data, rows):
+    classifiers = unseen_classifiers(rows)
+    points = {row["article_id"]: row["points"] for row in read(data / "news" / "points.jsonl")}
+    for name in ("news", "blog"):
+        figures = defaultdict(list)
+        for article in read(data / name / "articles.jsonl"):
+            id = article["id"]
+            if own := [row for row in rows if "scored" in row and row["article_id"] == id]:
+                records, found = read_thread(article, own, classifiers[id])
+                shares = thread_shares(records, found, {row["id"]: row["kinds"] for row in own})
+                shares |= point_shares(found.points, points[id]) if id in points else {}
+                for figure, values in shares.items():
+                    figures[figure] += values
+        for figure, values in figures.items():
+            print(name, figure, f"{100 * np.mean(values):.1f}", f"of {len(values)}", sep="\t")
+
+
 if __name__ == "__main__":
-    rows = labelled(Path(sys.argv[1]))
-    kinds.SHIPPED.write_bytes(train(rows).to_bytes())
+    data, command = Path(sys.argv[1]), sys.argv[2]
+    if command == "train":
+        kinds.SHIPPED.write_bytes(train(labelled(data)).to_bytes())
+    else:
+        score(data, labelled(data))

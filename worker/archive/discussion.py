@@ -103,9 +103,7 @@ class Discussion:
 
     def reports(self, span: Span) -> list[AlignmentRecord]:
         """The latest comments that report an error."""
-        linked = (
-            "SELECT comment FROM links WHERE (article, kind, target) = (?1, 'kind', 'error')"
-        )
+        linked = "SELECT comment FROM links WHERE (article, kind, target) = (?1, 'kind', 'error')"
         condition = f"number IN ({linked}) AND {span.condition()}"
         return self._records(f"{condition} ORDER BY time DESC, id LIMIT {MOST_COMMENTS}")
 
@@ -118,7 +116,7 @@ class Discussion:
     def fellows(self, kind: Addressed, comment_id: str) -> list[str]:
         """The comments of the point or question that this one is in, or was in until removed."""
         query = """WITH RECURSIVE fellow(id) AS (SELECT :id UNION SELECT value FROM fellow
-                   JOIN former_fellows ON key = :kind || '/' || fellow.id, json_each(ids))
+                   JOIN former_fellows ON address = :kind || '/' || fellow.id, json_each(ids))
                    SELECT id FROM fellow"""
         former = [id for (id,) in self._db.execute(query, {"kind": kind, "id": comment_id})]
         groups = self.found.groups(kind) if self.found else []

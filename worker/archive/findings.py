@@ -24,8 +24,10 @@ _MOST_QUESTIONS, _MOST_EXPERIENCES = 5, 3
 _TYPICAL = 3  # comments that are shown for a point
 _CANDIDATES = 100  # of a kind, the likeliest, whose sentences are read
 _EXCERPT = 280  # characters
-# Of the training comments under this probability of abuse, about one in a hundred is abusive.
-_SAFE = 0.06
+_SHORT = 40  # bytes, or about eight words
+# Only a comment under this probability of abuse is quoted. In cross-validation, that left half of
+# a rough discussion to choose from, and under 2% of that half were abusive.
+_SAFE = 0.04
 _CITED = re.compile(r"""(?<!\w)["“'‘「]([^"“”「」\n]{3,80}?)["”'’」](?!\w)|“([^“”\n]{2,80})”""")
 
 Addressed = Literal["point", "question"]  # Each is known by the id of any of its comments.
@@ -61,14 +63,18 @@ class Findings(msgspec.Struct):
         return [each.comment_ids for each in found]
 
     def nearest_point(self, text: str, tag: str) -> list[str]:
+        """The comments of the point that has this name, or else the most of its words."""
         terms = terms_of(text, language(tag))
-        likeness = [(cosine(terms, point.keywords), point.comment_ids) for point in self.points]
-        return max((pair for pair in likeness if pair[0]), default=(0, []))[1]
+        scored = [
+            ((p.name == text) + cosine(terms, p.keywords), p.comment_ids) for p in self.points
+        ]
+        return max((pair for pair in scored if pair[0]), default=(0, []))[1]
 
 
 class _Saying(NamedTuple):
     comment: AlignmentRecord
-    text: str  # its sentence that has the kind
+    sentence: str  # the one that has the kind
+    text: str  # that sentence in its context
     sureness: float
 
 
@@ -123,15 +129,17 @@ class Reading:
         return _surest(MOST_ERRORS, (_group(own, sentence) for sentence, own in merged.values()))
 
     def questions(self) -> list[Group]:
-        groups = self._alike(self._sayings("question"))
+        groups = self._alike(
+            [s for s in self._sayings("question") if "error" not in s.comment.kinds]
+        )
         return _surest(_MOST_QUESTIONS, (_group(g, _shared_pin(c for c, *_ in g)) for g in groups))
 
     def experiences(self) -> list[Group]:
         """An experience is a story, so it is told from its beginning."""
         tellers = self._likeliest("experience")[:_MOST_EXPERIENCES]
-        texts = (" ".join(own_sentences(c.text, self._language.code)) for c in tellers)
+        texts = (_joined(own_sentences(c.text, self._language.code)) for c in tellers)
         return [
-            _group([_Saying(comment, text, 1)], _shared_pin([comment]))
+            _group([_Saying(comment, text, text, 1)], _shared_pin([comment]))
             for comment, text in zip(tellers, texts, strict=True)
             if text
         ]
@@ -148,7 +156,8 @@ class Reading:
             if scores := [classifier.scores(text)[kind] for text in own]:
                 best = scores.index(max(scores))
                 sureness = comment.kind_scores[kind] * (1 if comment.kinds_by else scores[best])
-                sayings.append(_Saying(comment, _in_context(own, best, kind), sureness))
+                text = _in_context(own, best, kind)
+                sayings.append(_Saying(comment, own[best], text, sureness))
         return sorted(sayings, key=lambda saying: -saying.sureness)
 
     @cached_property
@@ -156,7 +165,7 @@ class Reading:
         return SeenSentences(self._sentences)
 
     def _alike(self, sayings: list[_Saying]) -> list[list[_Saying]]:
-        groups = group_alike([saying.text for saying in sayings], self._language)
+        groups = group_alike([saying.sentence for saying in sayings], self._language)
         return [[sayings[index] for index in group] for group in groups]
 
     def _cited_sentence(self, report: str) -> int | None:
@@ -186,14 +195,16 @@ def _time(comment: AlignmentRecord) -> float:
 
 
 def _in_context(sentences: list[str], best: int, kind: str) -> str:
-    """That sentence with what there is room for: what leads to a question, or follows a report."""
-    start, end = best, best + 1
+    """A report goes on with what follows it. A short question needs the sentence before."""
     if kind == "error":
-        while end < len(sentences) and len(" ".join(sentences[start:end])) < _EXCERPT:
-            end += 1
-    elif start and len(sentences[best].encode()) < _EXCERPT // 7:
-        start -= len(" ".join(sentences[start - 1 : end])) <= _EXCERPT
-    return " ".join(sentences[start:end])
+        return _joined(sentences[best:])
+    longer = _joined(sentences[max(best - 1, 0) : best + 1])
+    is_short = len(sentences[best].encode()) < _SHORT
+    return longer if is_short and len(longer) <= _EXCERPT else sentences[best]
+
+
+def _joined(sentences: list[str]) -> str:
+    return re.sub("(?<=[。！？]) ", "", " ".join(sentences))
 
 
 def _group(sayings: list[_Saying], sentence: int | None) -> Group:

@@ -133,5 +133,5 @@ class Listing:
         kind, target = self._filter
         if kind in ("point", "question"):
             return self._discussion.fellows("point" if kind == "point" else "question", str(target))
-        points = self._discussion.found.points if self._discussion.found else []
-        return next((each.comment_ids for each in points if each.name == target), [])
+        found, tag = self._discussion.found, self._discussion.article.language
+        return found.nearest_point(str(target), tag) if found else []

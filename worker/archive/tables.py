@@ -56,8 +56,8 @@ CREATE TABLE links (
 ) WITHOUT ROWID;
 
 -- A point or a question is known by the id of any of its comments. When one is removed, this keeps
--- the ids of the others, under a key such as point/ID.
-CREATE TABLE former_fellows (key TEXT PRIMARY KEY, ids TEXT);
+-- the ids of the others, under an address such as point/ID.
+CREATE TABLE former_fellows (address TEXT PRIMARY KEY, ids TEXT);
 
 CREATE TRIGGER comment_added AFTER INSERT ON comments BEGIN
     INSERT INTO places
@@ -91,7 +91,7 @@ class Tables:
     def __init__(
         self, db: sqlite3.Connection, fellows: Mapping[str, list[str]], *, links: bool = True
     ) -> None:
-        """`fellows` has the comments of the points and questions that have been shown, by key."""
+        """`fellows` has the comments of each point and question that has been shown."""
         self._db, self._fellows, self._has_links = db, fellows, links
         self._changes = Counter[str]()  # by article
         self._erased: set[str] = set()
@@ -162,9 +162,9 @@ class Tables:
 
     def _remove_comment(self, comment_id: str) -> None:
         if self._delete(comment_id, None):
-            for key in (f"point/{comment_id}", f"question/{comment_id}"):
-                if ids := self._fellows.get(key):
-                    row = key, to_json(ids).decode()
+            for address in (f"point/{comment_id}", f"question/{comment_id}"):
+                if ids := self._fellows.get(address):
+                    row = address, to_json(ids).decode()
                     self._db.execute("REPLACE INTO former_fellows VALUES (?, ?)", row)
 
     def _delete(self, comment_id: str, heir: AlignmentRecord | None) -> tuple[int, float] | None:

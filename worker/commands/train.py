@@ -27,10 +27,18 @@ from worker.commands.options.settings import setting, settings_file
     is_flag=True,
     help="Take nothing from the shipped weights. This needs thousands of labels.",
 )
+@click.option(
+    "--kinds", is_flag=True, help="Train the kinds on kinds.jsonl, for use with --kind-weights."
+)
 @model_options.encoder_options
 @settings_file
 def train(
-    folders: tuple[Path, ...], file: BinaryIO, method: str, from_scratch: bool, options: Options
+    folders: tuple[Path, ...],
+    file: BinaryIO,
+    method: str,
+    from_scratch: bool,
+    kinds: bool,
+    options: Options,
 ) -> None:
     """Fit the weights to labelled folders, for use with --weights.
 
@@ -42,9 +50,32 @@ def train(
     from worker.evaluation.folders import read_folders
     from worker.evaluation.runs import train_and_check, trainable_method
 
+    if kinds:
+        if from_scratch:
+            raise click.UsageError("--kinds always builds on the shipped weights.")
+        _train_kinds(folders, file)
+        return
     chosen = trainable_method(method, options)
     with progress_bars() as progress:
         comparison = Comparison(read_folders(folders), progress)
         weights, _, verdict = train_and_check(comparison, chosen, from_scratch=from_scratch)
     file.write(weights.to_json())
     click.echo(verdict, err=True)
+
+
+def _train_kinds(folders: tuple[Path, ...], file: BinaryIO) -> None:
+    from models.discussion.kind_training import FEWEST_LABELS, train_kinds
+    from models.discussion.kinds import KINDS, load_kinds
+    from worker.evaluation.folders import read_kinds
+
+    rows = [row for folder in folders for row in read_kinds(folder)]
+    if not rows:
+        raise click.ClickException("The folders' kinds.jsonl label no comment.")
+    labelled = [(comment.text, kinds) for comment, kinds in rows]
+    file.write(train_kinds(labelled, [c.article_id for c, _ in rows], load_kinds()).to_bytes())
+    counts = ", ".join(f"{sum(kind in kinds for _, kinds in rows):,} {kind}" for kind in KINDS)
+    click.echo(
+        f"Trained on {len(rows):,} comments: {counts}. A kind keeps the shipped weights unless "
+        f"{FEWEST_LABELS} comments have it and {FEWEST_LABELS} lack it.",
+        err=True,
+    )

@@ -24,6 +24,7 @@ from producers.parsing.mapping import InputFormat
 LABEL_FILES = ("links.jsonl", "judgements.jsonl", "outlines.jsonl")
 
 _Change = TypeVar("_Change", Article, Comment)
+_Found = TypeVar("_Found")
 _Line = TypeVar("_Line", bound=msgspec.Struct)
 
 
@@ -126,6 +127,17 @@ def read_folders(folders: Sequence[Path], *, related: bool = False) -> list[Labe
     ]
 
 
+def read_kinds(folder: Path) -> Iterator[tuple[Comment, list[str]]]:
+    """Each comment that the folder's kinds.jsonl labels, with its kinds."""
+    files = [folder / f"{name}.jsonl" for name in ("articles", "comments", "kinds")]
+    if missing := [file.name for file in files if not file.is_file()]:
+        raise FatalError(f"{folder} cannot teach kinds: it has no {', '.join(missing)}.")
+    with open_inputs(files[0], files[1], InputFormat()) as inputs:
+        comments = {comment.id: comment for comment, _ in _read(inputs.comments, Comment)}
+    for line, origin in _read_lines(files[2], _KindsLine):
+        yield _find(comments, str(line.comment_id), "comment", origin), line.kinds
+
+
 def read_concepts(path: Path) -> list[str]:
     """A corpus for Explicit Semantic Analysis: JSON Lines, each with a `text`."""
     concepts = [f"{c.title or ''} {c.text}" for c, _ in _read_lines(path, _Concept) if c.text]
@@ -175,7 +187,7 @@ def _read_folder(folder: Path, name: Path, related: bool) -> list[LabelledArticl
     return list(articles.values())
 
 
-def _find(by_id: dict[str, LabelledArticle], id: str, kind: str, origin: object) -> LabelledArticle:
+def _find(by_id: dict[str, _Found], id: str, kind: str, origin: object) -> _Found:
     if id not in by_id:
         raise FatalError(f"{origin}: {kind}s.jsonl has no {kind} {id}.")
     return by_id[id]

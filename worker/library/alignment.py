@@ -65,7 +65,7 @@ def align(
     a `point` as well, or instead.
     """
     settings.check_flags(hindsight=hindsight)
-    models = _models(method, encoder, weights, min_confidence, min_passage_confidence)
+    models = load_models(method, encoder, weights, min_confidence, min_passage_confidence)
     stories, replies = inputs.read_discussions("articles", articles, comments, language)
     run = offline.align_with_hindsight if hindsight else offline.align_live
     corrections = inputs.read_examples(examples, replies)
@@ -89,7 +89,7 @@ def fit(
     `article` is text, HTML, a list of sentences or a record. `comments` is a list of strings or
     records. `examples` gives the true places of some of those comments, as in `align`.
     """
-    models = _models(method, encoder, weights, min_confidence, min_passage_confidence)
+    models = load_models(method, encoder, weights, min_confidence, min_passage_confidence)
     stories, replies = inputs.read_discussions("article", article, comments, language)
     if len(stories) != 1 or not isinstance(story := stories[0].change, Article):
         raise ValueError("`article` must be one article, which is not withdrawn or deleted")
@@ -97,9 +97,9 @@ def fit(
     corrections = inputs.read_examples(examples, replies)
     with closing(Store()) as store:
         processor = Processor(store, models, hindsight=True)
-        list(_checked(offline.process_all(processor, replies)))
+        list(checked(offline.process_all(processor, replies)))
         for event in [*stories, *corrections]:  # These fit the model, and align nothing yet.
-            list(_checked(processor.process(event)))
+            list(checked(processor.process(event)))
         loaded, stored = models.get(store, story.id), store.get(StoredModel, story.id)
     assert loaded
     assert stored
@@ -184,12 +184,12 @@ class Model:
         return f"Model of “{name}” ({self.language}, {self._loaded.method.name})"
 
 
-def _models(
-    method: str,
-    encoder: FilePath,
-    weights: FilePath | None,
-    min_confidence: float | None,
-    min_passage_confidence: float | None,
+def load_models(
+    method: str = DEFAULT_METHOD,
+    encoder: FilePath = DEFAULT_ENCODER,
+    weights: FilePath | None = None,
+    min_confidence: float | None = None,
+    min_passage_confidence: float | None = None,
 ) -> ModelCache:
     check_method(method)
     thresholds = settings.as_thresholds(min_confidence, min_passage_confidence)
@@ -205,7 +205,7 @@ def _check_article(comments: list[Event], article_id: str) -> None:
             raise inputs.rejection(DeadLetter(event.origin, "invalid_field", detail))
 
 
-def _checked(outputs: Iterable[Output]) -> Iterator[Output]:
+def checked(outputs: Iterable[Output]) -> Iterator[Output]:
     for output in outputs:
         if isinstance(output, DeadLetter):
             raise inputs.rejection(output)
@@ -218,7 +218,7 @@ def _last_results(comments: list[Event], outputs: Iterable[Output]) -> list[Alig
     records: dict[str, AlignmentRecord | None] = dict.fromkeys(
         event.change.id for event in comments if isinstance(event.change, Comment)
     )
-    for output in _checked(outputs):
+    for output in checked(outputs):
         if isinstance(output, ArticleOutput):
             articles[output.article_id] = output.record
         elif isinstance(output, CommentOutput):

@@ -19,9 +19,9 @@ def own_text(comment: str) -> str:
     return "\n".join("" if line.startswith(">") else line for line in lines)
 
 
-def own_sentences(comment: str, language: str) -> list[str]:
+def own_sentences(comment: str, language: str, *, with_code: bool = False) -> list[str]:
     sentences = split_sentences(own_text(comment), language)
-    return [text for _, text in sentences if not _CODE.search(prose(text))]
+    return [text for _, text in sentences if with_code or not _CODE.search(prose(text))]
 
 
 class SeenSentences:

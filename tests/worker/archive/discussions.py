@@ -1,4 +1,4 @@
-"""A made-up discussion with one theme and one common question."""
+"""A made-up discussion with one point and one common question."""
 
 from tests.worker.archive.results import article, comment
 
@@ -24,10 +24,13 @@ CHATTER = [
     "Groceries keep getting dearer.",
     "Tourists crowd the pavements.",
 ]
+ASKS = {"kinds": ["question"]}
 POOL = [
-    comment("q0", "Sad news. When will the library reopen?", {12: 0.9}, hour=7),
-    comment("q1", "Will the library ever reopen?", {12: 0.8}, hour=8),
-    comment("q2", "So is the library reopening?! We need it.", {12: 0.5}, hour=9, scope="story"),
+    comment("q0", "Sad news. When will the library reopen?", {12: 0.9}, hour=7, **ASKS),
+    comment("q1", "Will the library ever reopen?", {12: 0.8}, hour=8, **ASKS),
+    comment(
+        "q2", "So is the library reopening?! We need it.", {12: 0.5}, hour=9, scope="story", **ASKS
+    ),
 ]
 
 

@@ -1,5 +1,6 @@
 """Made-up output records, so that the page's tests depend on no method."""
 
+from models.discussion.kinds import KINDS
 from tests.commands import newsalign, write_lines
 
 SENTENCES = ["Bus fares rise in May.", "Passes cost more.", "The library closes.", "Nobody minds."]
@@ -20,7 +21,7 @@ def article(id="a", title="Fares rise", sentences=SENTENCES, language="en"):
     }  # fmt: skip
 
 
-def comment(id, text, scores=None, *, hour=None, article_id="a", **fields):
+def comment(id, text, scores=None, *, hour=None, article_id="a", kinds=(), **fields):
     """`scores` are by sentence id, best first. Without them it is off topic."""
     sentences = [
         {"id": s, "index": s - 10, "topic": (s - 10) // 2, "score": score}
@@ -33,7 +34,8 @@ def comment(id, text, scores=None, *, hour=None, article_id="a", **fields):
         "schema": 1, "comment_id": id, "article_id": article_id, "article_version": 1,
         "status": "aligned" if scores else "off_topic", "via": "text", "confidence": 0.5,
         "topics": list(topics.values()), "sentences": sentences, "model": "made-up/1",
-        "text": text, "parent_id": None,
+        "text": text, "parent_id": None, "kinds": list(kinds),
+        "kind_scores": {kind: float(kind in kinds) for kind in KINDS},
         "created_at": None if hour is None else f"2025-03-04T{hour:02}:30:00Z",
     } | fields  # fmt: skip
 
@@ -53,7 +55,7 @@ COMMENTS = [
     comment("spam", "Cheap watches", hour=13),
 ]
 STORY = comment("story", "A sad day for Évry.", {11: 0.2}, hour=14, scope="story")
-# Enough, among other comments, for a theme that the article lacks and for a question.
+# Enough, among other comments, for a point that the article lacks and for a question.
 RAISING = [
     comment(f"t{number}", text, {10: 0.1}, scope="story")
     for number, text in enumerate([
@@ -64,8 +66,8 @@ RAISING = [
         "Sell the football stadium back to the developers.",
     ])
 ] + [
-    comment("q1", "Where will the library books go?", {12: 0.9}),
-    comment("q2", "So where will all the library books go?", {12: 0.8}),
+    comment("q1", "Where will the library books go?", {12: 0.9}, kinds=["question"]),
+    comment("q2", "So where will all the library books go?", {12: 0.8}, kinds=["question"]),
 ]  # fmt: skip
 
 

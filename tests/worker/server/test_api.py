@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.worker.archive.discussions import CHATTER
 from tests.worker.archive.results import COMMENTS, RAISING, STORY, article, comment, removal
 from tests.worker.server.filled_site import FilledSite
-from worker.archive import theme_cache
+from worker.archive import discussion, findings_cache
 from worker.archive.archive import Archive
 from worker.archive.search import containing
 from worker.server import api
@@ -84,9 +84,11 @@ def test_cursors_give_each_comment_once_as_others_come_and_go(drawn, data):
 def test_cursors_give_each_comment_of_a_theme_or_question_once(site, kind):
     def says(id, hour):
         text = (
-            f"The football stadium went to {id} and the developers." if kind == "theme" else ASKED
+            f"The football stadium went to {id} and the developers."
+            if kind == "theme"
+            else f"I am {id}. {ASKED}"
         )
-        return comment(id, text, {12: 0.9}, hour=hour)
+        return comment(id, text, {12: 0.9}, hour=hour, kinds=["question"] * (kind == "question"))
 
     site.put(*(comment(f"other{n}", text) for n, text in enumerate(CHATTER)))
     site.put(*RAISING, *(says(f"old{n}", n) for n in range(3)))
@@ -102,7 +104,7 @@ def test_cursors_give_each_comment_of_a_theme_or_question_once(site, kind):
 def test_a_question_outlives_its_askers(site):
     site.put(*RAISING)
     assert site.ids(question="q1") == ["q1", "q2"]
-    site.put(removal("q1"), comment("q3", ASKED, {12: 0.9}))
+    site.put(removal("q1"), comment("q3", f"I am q3. {ASKED}", {12: 0.9}, kinds=["question"]))
     assert site.ids(question="q1") == ["q2", "q3"]
     site.put(removal("q2"))
     assert site.ids(question="q1") == ["q3"]
@@ -131,14 +133,14 @@ def test_a_search_looks_for_each_word_once():
 
 
 def test_briefs_and_lists_share_a_bounded_reading(site, monkeypatch):
-    read, find = [], theme_cache.find_themes_and_questions
+    read, find = [], findings_cache.Reading
 
     def counted(article, comments):
         read.append([each.comment_id for each in comments])
         return find(article, comments)
 
-    monkeypatch.setattr(theme_cache, "find_themes_and_questions", counted)
-    monkeypatch.setattr(theme_cache, "MOST_COMMENTS", 2)
+    monkeypatch.setattr(findings_cache, "Reading", counted)
+    monkeypatch.setattr(discussion, "MOST_COMMENTS", 2)
     site.ids(theme="pools")
     for span in ({}, {"since": "2025-01-01"}, {"until": "2025-03-05"}):
         assert site.api("brief", **span)["articles"][0]["comments"] == 7
@@ -156,20 +158,20 @@ def test_slow_reads_leave_room_for_quick_ones(monkeypatch):
         assert [site.client.get(f"/api/{p}").status_code for p in paths] == [429, 429, 200, 200]
 
 
-def test_a_theme_keeps_no_deleted_words(site, monkeypatch):
+def test_a_point_keeps_no_deleted_words(site, monkeypatch):
     def html():
         return site.client.get("/article?id=a").text
 
-    site.put(*RAISING)
+    site.put(*RAISING, *(comment(f"other{n}", text) for n, text in enumerate(CHATTER)))
     assert "football stadium" in html()
-    find_themes_and_questions = theme_cache.find_themes_and_questions
+    reading = findings_cache.Reading
 
     def with_removals_meanwhile(*arguments):
         site.put(*(removal(each["comment_id"]) for each in RAISING))
-        return find_themes_and_questions(*arguments)
+        return reading(*arguments)
 
     site.put(removal("spam"))
-    monkeypatch.setattr(theme_cache, "find_themes_and_questions", with_removals_meanwhile)
+    monkeypatch.setattr(findings_cache, "Reading", with_removals_meanwhile)
     assert "stadium" not in html()
 
 

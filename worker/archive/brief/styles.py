@@ -9,7 +9,7 @@ Item = Sequence[str]  # a line, and then the lines below it
 
 # Chat services share no way of escaping, and most make links of bare addresses. So a character
 # that could mean something to one of them gives way to another that looks like it.
-_LOOKALIKES = str.maketrans("\\`*_~|[]<@#&$.:/", "＼ˋ∗＿∼∣［］‹＠＃＆＄․∶∕")
+_LOOKALIKES = str.maketrans("\\`*_~|[]<@#&$.:/", "＼‵∗＿∼∣［］‹＠＃＆＄․∶∕")
 _ACTIVE = regex.compile(
     r"""` | \\(?![\p{L}\p{N} ]) | \|(?=\|) | \[(?=[\[^]) | \](?=[(\[]) | <(?![ =\d][^>]*$)
     | (?<!\ )[*~] | [*~](?!\ ) | (?<![\p{L}\p{N}])_ | _(?![\p{L}\p{N}])  # emphasis
