@@ -95,8 +95,8 @@ class Reading:
         return Findings(self.points(), self.errors(), self.questions(), self.experiences())
 
     def points(self) -> list[Point]:
-        # If the reviewer has read a comment and named no point, then it makes none.
-        comments = [c for c in self._comments if c.point or c.kinds_by != "reviewer"]
+        # A correction may say that a comment makes no point.
+        comments = [c for c in self._comments if c.point or not c.point_by]
         remarks = [Remark(c.text, is_quotable(c), c.point or None) for c in comments]
         points = []
         for point in find_points(self._sentences, remarks, self._language):
@@ -126,13 +126,15 @@ class Reading:
             sentence = _shared_pin(c for c, *_ in group) if sentence is None else sentence
             key = group[0].comment.comment_id if sentence is None else sentence
             merged.setdefault(key, (sentence, []))[1].extend(group)
-        return _surest(MOST_ERRORS, (_group(own, sentence) for sentence, own in merged.values()))
+        return _foremost(MOST_ERRORS, (_group(own, sentence) for sentence, own in merged.values()))
 
     def questions(self) -> list[Group]:
         groups = self._alike(
             [s for s in self._sayings("question") if "error" not in s.comment.kinds]
         )
-        return _surest(_MOST_QUESTIONS, (_group(g, _shared_pin(c for c, *_ in g)) for g in groups))
+        return _foremost(
+            _MOST_QUESTIONS, (_group(g, _shared_pin(c for c, *_ in g)) for g in groups)
+        )
 
     def experiences(self) -> list[Group]:
         """An experience is a story, so it is told from its beginning."""
@@ -151,7 +153,7 @@ class Reading:
     def _sayings(self, kind: str) -> list[_Saying]:
         sayings, classifier = [], load_kinds()
         for comment in self._likeliest(kind):
-            sentences = own_sentences(comment.text, self._language.code)
+            sentences = own_sentences(comment.text, self._language.code, with_code=kind == "error")
             own = [text for text in sentences if text not in self._quoted]
             if scores := [classifier.scores(text)[kind] for text in own]:
                 best = scores.index(max(scores))
@@ -213,8 +215,8 @@ def _group(sayings: list[_Saying], sentence: int | None) -> Group:
     return Group(ids, excerpts, sentence, sum(saying.sureness for saying in sayings))
 
 
-def _surest(most: int, groups: Iterable[Group]) -> list[Group]:
-    return sorted(groups, key=lambda group: -group.sureness)[:most]
+def _foremost(most: int, groups: Iterable[Group]) -> list[Group]:
+    return sorted(groups, key=lambda group: (-len(group.comment_ids), -group.sureness))[:most]
 
 
 def _shared_pin(comments: Iterable[AlignmentRecord]) -> int | None:

@@ -200,7 +200,7 @@ def strong_sentences(comment: AlignmentRecord) -> list[ScoredSentence]:
 
 def _quotable(comment: AlignmentRecord) -> tuple[object, ...]:
     """If any of this changes, the brief must stop quoting the comment as it did, at once."""
-    given = comment.kinds_by and comment.kinds, comment.point, comment.resolved
+    given = comment.kinds_by and comment.kinds, comment.point_by, comment.point, comment.resolved
     return comment.article_id, comment.text, *given
 
 

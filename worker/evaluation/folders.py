@@ -127,7 +127,7 @@ def read_folders(folders: Sequence[Path], *, related: bool = False) -> list[Labe
     ]
 
 
-def read_kinds(folder: Path) -> Iterator[tuple[Comment, list[str]]]:
+def read_kinds(folder: Path) -> Iterator[tuple[Comment, list[Kind]]]:
     """Each comment that the folder's kinds.jsonl labels, with its kinds."""
     files = [folder / f"{name}.jsonl" for name in ("articles", "comments", "kinds")]
     if missing := [file.name for file in files if not file.is_file()]:

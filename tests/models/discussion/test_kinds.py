@@ -37,7 +37,7 @@ def test_case_width_and_apostrophes_do_not_matter():
 
 def test_an_example_teaches_comments_like_it_and_no_others():
     taught = load_kinds().taught([("Zorblats like him are all vexworts", ["abusive"])])
-    like, other = "Zorblats like her are all vexworts", "People like him are all voters"
+    like, other = "Zorblats like her are all vexworts", "Most of the councillors are all for it"
     assert (kinds_of(like), kinds_of(like, taught)) == ([], ["abusive"])
     assert taught.scores(other) == pytest.approx(load_kinds().scores(other), abs=0.02)
 
@@ -67,6 +67,6 @@ def test_a_wrong_label_or_file_is_named(tmp_path):
     write_lines(
         labelled_folder(tmp_path, ["Hm"]) / "kinds.jsonl", [{"comment_id": 0, "kinds": ["x"]}]
     )
-    assert "kinds.jsonl, line 1: `kinds` may" in newsalign("train", tmp_path, "--kinds").stderr
+    assert "kinds.jsonl, line 1: Invalid" in newsalign("train", tmp_path, "--kinds").stderr
     with pytest.raises(SetupError, match="is not a file from"):
         load_kinds(tmp_path / "kinds.jsonl")

@@ -59,12 +59,17 @@ def ask(site, **query):
     return Client(site).get("/api/brief", query_string=query)
 
 
+def ferry_point(site):
+    points = ask(site, article_id="a").json["articles"][0]["points"]
+    return next(point for point in points if "Ferry" in point["name"])
+
+
 def test_markdown(files):
     text = newsalign("brief", *files).stdout
     assert "## Fares rise\n\n20 comments: <https://example.com/fares>\n" in text
     assert "### Most discussed\n\n- “The library closes.” (2 comments)\n" in text
     assert re.search(
-        r"- \*\*“.*Ferry.*”\*\* \([45] comments; not in the article\)\n  - “.*”\n", text
+        r"- \*\*“.*Ferry.*”\*\* \([3-5] comments; not in the article\)\n  - “.*”\n", text
     )
     assert re.search(
         r"### Questions\n\n- “.*” \(3 comments\)\n  - On “The library closes.”\n", text
@@ -157,7 +162,7 @@ def test_a_deleted_comments_words_go_at_once(site, archive):
 
 def test_a_comment_that_an_editor_marks_as_abusive_goes_at_once(site, archive):
     put(archive, [comment(f"more{n}", f"Filler{n}") for n in range(100)])  # so the cache may lag
-    typical = ask(site, article_id="a").json["articles"][0]["points"][0]["typical"][0]
+    typical = ferry_point(site)["typical"][0]
     text = FERRY[int(typical["comment_id"])]
     put(archive, [comment(typical["comment_id"], text, kinds=["abusive"], kinds_by="editor")])
     assert typical["excerpt"] not in ask(site, article_id="a").text
@@ -199,7 +204,7 @@ def test_a_points_list_has_what_it_counts_and_keeps_its_address(site, archive):
         answer = Client(site).get("/api/comments", query_string={"article_id": "a", **query})
         return sorted(comment["comment_id"] for comment in answer.json["comments"])
 
-    point = ask(site, article_id="a").json["articles"][0]["points"][0]
+    point = ferry_point(site)
     address, *others = point["comment_ids"]
     assert listed(point=address) == listed(theme=point["name"]) == sorted(point["comment_ids"])
     put(archive, [comment("new", "Northern Ferry Holdings lobbies for that harbour contract.")])

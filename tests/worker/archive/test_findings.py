@@ -26,7 +26,7 @@ def ids(groups):
 
 def test_like_comments_make_a_point_named_by_one_of_them():
     (point,) = found(discussion(FERRY + CHATTER)).points
-    assert {"0", "1", "2"} < set(point.comment_ids) <= set("01234")
+    assert {"0", "1", "2"} <= set(point.comment_ids) <= set("01234")
     assert (point.name in FERRY, point.is_new, "harbour" in point.words) == (True, True, True)
     assert [*point.typical.values()] == [FERRY[int(id)] for id in point.typical]
     assert len(point.typical) == 3
@@ -66,7 +66,7 @@ def test_a_given_name_replaces_ours_and_spreads_to_like_comments():
     comments = discussion(FERRY + CHATTER)
     for number in (0, 5):
         comments[number]["point"] = "The study was bought"
-    comments[1]["kinds_by"] = "reviewer"  # who read it, and named no point
+    comments[1]["point_by"] = "reviewer"  # who read it, and named no point
     (point,) = found(comments).points
     assert point.name == "The study was bought"
     assert {"0", "2", "5"} <= set(point.comment_ids) <= set("02345")

@@ -83,11 +83,8 @@ def test_cursors_give_each_comment_once_as_others_come_and_go(drawn, data):
 @pytest.mark.parametrize("kind", ["theme", "question"])
 def test_cursors_give_each_comment_of_a_theme_or_question_once(site, kind):
     def says(id, hour):
-        text = (
-            f"The football stadium went to {id} and the developers."
-            if kind == "theme"
-            else f"I am {id}. {ASKED}"
-        )
+        stadium = f"The football stadium went to {id} and the developers."
+        text = stadium if kind == "theme" else f"I am {id}. {ASKED}"
         return comment(id, text, {12: 0.9}, hour=hour, kinds=["question"] * (kind == "question"))
 
     site.put(*(comment(f"other{n}", text) for n, text in enumerate(CHATTER)))
