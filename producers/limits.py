@@ -11,6 +11,7 @@ SENTENCES = 5000
 URL_CHARACTERS = 2000  # a longer address is left out of the topics record
 KEPT_FIELDS, KEPT_BYTES = 20, 2000  # how many --keep-fields may name, and the size of each
 LABEL_CHARACTERS = 200  # of a correction's name for a topic or a point
+PAGE_BYTES = 10_000_000  # a saved or fetched web page, with its scripts and styles
 WORKBOOK_BYTES = 1_000_000_000  # a whole .xlsx file, unpacked. Its texts are held in memory
 # These limit one HTTP request. The first two also bound an answer of /api/changes.
 REQUEST_BYTES = 10_000_000

@@ -12,7 +12,7 @@ from producers.errors import FatalError, UsageError
 
 _NAMES = (
     "align backup brief check dead_letters demo download evaluate export load produce replay "
-    "report review run serve train"
+    "report review run serve sync train"
 )
 _COMMANDS = [getattr(import_module(f"worker.commands.{name}"), name) for name in _NAMES.split()]
 

@@ -32,6 +32,11 @@ class _Comments(TypedDict):
     next: str | None
 
 
+class _Changes(TypedDict):
+    changes: list[Json]
+    cursor: str
+
+
 class Client:
     def __init__(self, address: str, token: str | None, patience: float = PATIENCE) -> None:
         self._service = Service(
@@ -70,6 +75,13 @@ class Client:
             page = self.get(_Comments, "/api/comments", cursor=cursor, **query)
             yield from page["comments"]
             cursor = page["next"]
+
+    def changes(self) -> Iterator[Json]:
+        """Every published result. A later one replaces an earlier one with the same id."""
+        cursor = ""
+        while (page := self.get(_Changes, "/api/changes", after=cursor))["changes"]:
+            yield from page["changes"]
+            cursor = page["cursor"]
 
     def post(self, kind: Kind, records: Iterable[Mapping[str, Any]]) -> list[Json]:
         """Each record's result, in order. Those that are rejected are also logged and counted."""

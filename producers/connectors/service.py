@@ -22,7 +22,6 @@ T = TypeVar("T")
 PATIENCE = 300  # seconds, which is time enough for a server to restart
 _LONGEST_PAUSE, _LONGEST_RETRY_AFTER = 30, 3600  # seconds
 _MOST_REDIRECTS = 10
-_PASSING = {429, 502, 503, 504}
 
 
 class ServiceError(FatalError):
@@ -32,6 +31,7 @@ class ServiceError(FatalError):
         super().__init__(message)
         self.response = response
         self.status = response.status_code if response else None
+        self.is_passing = self.status in (None, 429, 502, 503, 504)
         self.is_refusal = self.status in (401, 403, 404)
 
     @property
@@ -91,8 +91,7 @@ class Service:
                 return self._once(self._http.build_request(method, path, **options))
             except ServiceError as error:
                 # An address that has never answered is more likely wrong than restarting.
-                may_pass = error.status in _PASSING if error.response else self._has_answered
-                if not may_pass or waited >= self._patience:
+                if not (error.is_passing and self._has_answered) or waited >= self._patience:
                     raise
                 pause = retry_after(error.response) or min(max(waited, 1), _LONGEST_PAUSE)
                 log.warning("%s. Trying again in %.0f s", str(error).rstrip("."), pause)

@@ -12,7 +12,7 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 from producers import limits
-from producers.errors import FatalError, RejectedError
+from producers.errors import RejectedError
 from producers.files.source import Row, Source
 from producers.files.xml_elements import Element, read_elements
 
@@ -25,7 +25,7 @@ _WORDPRESS_RESTARTS = {r"<item[\s>]": "rss/channel", "<wp:(?:post_id|comment)>":
 _DISQUS_RESTARTS = {r"<post\s|<thread\s[^<>/]{0,200}>(?!\s*</thread>)": "disqus"}
 
 # WordPress stores menus, styles and the like as posts too. Any other type may be an article.
-_NOT_ARTICLES = re.compile(
+NOT_ARTICLES = re.compile(
     r"attachment|revision|nav_menu_item|custom_css|customize_changeset|oembed_cache|user_request"
     r"|wp_.*|acf-.*|wpcf7_.*"
 )
@@ -44,6 +44,9 @@ def wordpress_articles(source: Source) -> Iterator[Row]:
             "created_at": fields.get("wp:post_date_gmt"),
             "updated_at": fields.get("wp:post_modified_gmt"),
         }
+        if fields.get("wp:status") == "future" and record["updated_at"] == record["created_at"]:
+            # This is when it is due. As the time of a withdrawal, it would outlast any edit.
+            record["updated_at"] = None
         if _is_article(item):
             record["withdrawn"] = not _is_public(item)
         else:
@@ -126,10 +129,6 @@ class _Thread(NamedTuple):
 
 def _wordpress_elements(source: Source) -> Iterator[tuple[Element, _PostId]]:
     """Items and comments, each with the id of its post."""
-    if not re.search("<wp:|xmlns:wp=", source.head):
-        raise FatalError(
-            f"{source.name} is a feed, not a WordPress export. Make one under Tools, Export."
-        )
     with closing(sqlite3.connect("")) as db:  # a file, since it grows with the input
         db.execute("CREATE TABLE post (name TEXT PRIMARY KEY, identity TEXT) WITHOUT ROWID")
 
@@ -159,7 +158,7 @@ def _link(page: str | None, comment_id: str | None) -> str | None:
 
 
 def _is_article(item: Element) -> bool:
-    return not _NOT_ARTICLES.fullmatch(item.fields.get("wp:post_type", "post"))
+    return not NOT_ARTICLES.fullmatch(item.fields.get("wp:post_type", "post"))
 
 
 def _is_public(item: Element) -> bool:

@@ -10,7 +10,7 @@ from rich.progress import Progress
 
 from producers.errors import RejectedError, UsageError
 from producers.events import Event, Origin, Record
-from producers.files import exports, json_files
+from producers.files import exports, json_files, web_files
 from producers.files.directory import ArticleDirectory
 from producers.files.source import (
     STANDARD_INPUT,
@@ -27,7 +27,7 @@ from producers.outcomes import DeadLetter, Parsed
 from producers.parsing.json_records import parse_json
 from producers.parsing.mapping import InputFormat, Mapping, unforeseen
 
-_EXPORTS = ("wordpress", "disqus")
+_EXPORTS = ("wordpress", "disqus", "feed", "page")  # Their readers give records in our format.
 
 
 class InputFile:
@@ -161,6 +161,15 @@ def _rows(source: Source, mapping: Mapping, encoding: str) -> Iterator[Row]:
             return exports.wordpress_comments(source)
         case "disqus":
             return exports.disqus_comments(source)
+        case "feed" | "page" if not mapping.of_articles:
+            raise UsageError(
+                f"{source.name} is a {source.format}, so only its articles can be read. Give it "
+                "first, and then the comments. Only a WordPress export holds both."
+            )
+        case "feed":
+            return web_files.feed_entries(source)
+        case "page":
+            return web_files.saved_pages(source)
 
 
 def _columns(mapping: Mapping) -> Columns:

@@ -22,13 +22,14 @@ from producers.errors import FatalError, RejectedError
 
 STANDARD_INPUT = Path("-")
 
-Format = Literal["lines", "values", "table", "workbook", "wordpress", "disqus"]
+Format = Literal["lines", "values", "table", "workbook", "wordpress", "disqus", "feed", "page"]
 RowData = str | dict[str, Any] | RejectedError  # a record as JSON, parsed, or why it cannot be read
 Row = tuple[int, RowData]  # with the number of the line where it starts
 
 _BUFFER = 2**16
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or one to skip
 _JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz|\.zstd?)?$", re.IGNORECASE)
+_ROOT = r"<(rss|feed|rdf:RDF|disqus|html|!doctype html)\b"
 _ZIP = b"PK\x03\x04"
 # The format can be told from a line of JSON or of a table, or from the start of an array.
 _ENOUGH_HEAD = re.compile(r"\s*+(?:\[\s*+\S|[^<\[].*[\r\n])")
@@ -225,10 +226,21 @@ def _format(name: str, head: str) -> Format:
     head = head.lstrip()
     if re.match(r"\{[ \t]*[\r\n]|\[\s*(\{|\]|$)", head):
         return "values"
-    if re.match(r"<[?!]|<rss\b|<disqus\b|<html\b", head):
-        if root := re.search(r"<(rss|disqus)\b", head):
-            return "wordpress" if root[1] == "rss" else "disqus"
-        raise FatalError(f"{name} is XML or HTML, but not an export of WordPress or Disqus.")
+    if re.match(rf"<[?!]|{_ROOT}", head, re.IGNORECASE):
+        return _markup_format(name, head)
     if re.match(r'\{\s*"|null\s|$', head) or _JSON_NAME.search(name):
         return "lines"
     return "table"
+
+
+def _markup_format(name: str, head: str) -> Format:
+    if not (root := re.search(_ROOT, head, re.IGNORECASE)):
+        raise FatalError(f"{name} is XML, but not a feed, nor an export of WordPress or Disqus.")
+    match root[1].lower():
+        case "disqus":
+            return "disqus"
+        case "html" | "!doctype html":
+            return "page"
+        case "rss" if re.search("<wp:|xmlns:wp=", head):
+            return "wordpress"
+    return "feed"

@@ -25,6 +25,7 @@ from producers.parsing.json_records import KINDS
 from producers.parsing.kept_fields import parse_kept
 from producers.parsing.times import parse_time
 from producers.parsing.urls import is_path, normalise_url
+from producers.parsing.web_pages import body_of
 
 _MOST_BYTES = 7  # more than any character takes as JSON, so short texts need no measuring
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}([-_][a-zA-Z0-9]{1,8}){0,4}")
@@ -55,7 +56,7 @@ def parse_article(
         raise RejectedError("invalid_field", "`language` must be a tag such as en or pt-BR")
 
     given = _strings(record, "sentences")
-    source = "" if given else _text(record, "`text` or `sentences`")
+    source = "" if given else body_of(_text(record, "`text` or `sentences`"))
     text = " ".join(given) if given else article_text(source)
     _check_size("the article's text", len(orjson.dumps(text)), limits.ARTICLE_BYTES)
     numbered, identified = _sentences(text, given, language, source)

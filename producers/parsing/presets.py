@@ -40,7 +40,9 @@ _WORDPRESS = Preset(
             "title": "title.rendered",
             "text": "content.rendered",
             "created_at": "date_gmt",  # `date` is the site's local time
-            "updated_at": "modified_gmt",
+            # Until a scheduled post is edited, `modified_gmt` is the time when it is due.
+            "updated_at": "(status != 'future' || modified_gmt != date_gmt) && modified_gmt"
+            " || `null`",
             "withdrawn": "content.protected || (status && status != 'publish')",
             "deleted": "deleted",
         },

@@ -101,9 +101,10 @@ def test_an_export_that_was_cut_short_gives_what_it_has_and_says_so():
         ([ARTICLES], "", 2, "Only a WordPress export holds both"),
         ([DISQUS], "", 2, "has no articles"),
         (["-", "-"], "", 2, "Only one of the files"),
-        (["-"], "<rss><channel><item><title/></item></channel></rss>", 1, "is a feed"),
+        (["-"], "<rss><channel><item><title/></item></channel></rss>", 2, "Only a WordPress"),
         (["-"], "<rss><wp:a>" + "<a>" * 10_000, 1, "nested over 100 deep"),
-        (["-"], "<!doctype html><p>Log in", 1, "not an export"),
+        ([ARTICLES, "-"], "<!doctype html><p>Log in", 2, "is a page"),
+        (["-"], "<?xml version='1.0'?><urlset/>", 1, "not a feed, nor an export"),
     ],
     ids=lambda value: str(value)[-20:],
 )
