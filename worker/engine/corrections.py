@@ -54,10 +54,8 @@ class Corrections:
         if corrected == comment:
             return Skipped("duplicate")
         self._store.put(corrected)
-        if (corrected.correction, corrected.given_kinds) != (
-            comment.correction,
-            comment.given_kinds,
-        ):
+        has_moved = corrected.correction != comment.correction
+        if has_moved or corrected.given_kinds != comment.given_kinds:
             self._learning.note_change(corrected, origin, is_new=True)
             if corrected.visible:
                 self._store.put(corrected := with_examples(corrected, loaded))
