@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 
 from models.discussion.kinds import load_kinds
 from models.judgements import Judgement, Verdict, comment_figures
-from worker.archive.discussion import excerpt
+from worker.archive.excerpts import excerpt
 from worker.evaluation.folders import LabelledArticle
 from worker.evaluation.strays import StraySampler
 from worker.evaluation.summary import percent

@@ -54,8 +54,7 @@ def choose(client: Client, ledger: Ledger, article_id: str, most: int, *, is_liv
                 read.add(comment.comment_id)
                 yield comment
 
-    errors = unread(comment for comment in listed(kind="error") if "error" in comment.kinds)
-    share = most // _ERRORS_SHARE
+    errors, share = unread(listed(kind="error")), most // _ERRORS_SHARE
     others = unread(chain(_most_instructive(client, article_id), edited))
     chosen = again + list(islice(errors, max(min(share, most - len(read)), 0)))
     chosen += islice(others, max(most - len(read) - share * is_live, 0))

@@ -96,7 +96,6 @@ class Comment(msgspec.Struct):
     comment_id: str
     text: str
     parent_excerpt: str | None = None
-    kinds: list[str] = []
     kinds_by: str | None = None
     point: str | None = None
 
