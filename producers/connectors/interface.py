@@ -29,8 +29,14 @@ class Connector(Protocol):
     """Each method raises ServiceError if it cannot tell, so that a failure removes nothing."""
 
     name: str  # tells this source from any other, and holds no secret
-    latest: Sequence[Query]  # the listings in which new things appear
-    history: Sequence[Query]  # the listings that hold everything
+
+    @property
+    def latest(self) -> Sequence[Query]:
+        """The listings in which new things appear."""
+
+    @property
+    def history(self) -> Sequence[Query]:
+        """The listings that hold everything."""
 
     def read(self, query: Query) -> Page: ...
 

@@ -9,9 +9,11 @@ from typing import Any, TypeVar
 
 import httpx2
 import msgspec
+import orjson
 from werkzeug.http import parse_date
 
 from producers.errors import FatalError, UsageError
+from producers.parsing.json_records import load_json
 
 log = logging.getLogger(__name__)
 # It logs every address that it asks for, and a query may hold a key.
@@ -77,8 +79,8 @@ class Service:
 
     def decode(self, kind: type[T], response: httpx2.Response) -> T:
         try:
-            return msgspec.json.decode(response.text.removeprefix("\ufeff"), type=kind)
-        except (msgspec.DecodeError, RecursionError) as error:
+            return msgspec.convert(load_json(response.text.removeprefix("\ufeff")), kind)
+        except (orjson.JSONDecodeError, msgspec.ValidationError) as error:
             where = _without_secrets(response.url)
             message = f"{where} gave an unexpected answer ({error}). Is the address right?"
             raise ServiceError(message, response) from None

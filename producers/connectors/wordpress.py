@@ -46,7 +46,7 @@ class WordPress:
 
     def read(self, query: Query) -> Page:
         of_comments = query["route"] == _COMMENTS
-        query = {"orderby": "id", "per_page": 100, "page": 1} | query
+        query = Query(orderby="id", per_page=100, page=1) | query
         try:
             fields = _COMMENT_FIELDS if of_comments else _POST_FIELDS
             response = self._service.request("GET", "", params=_parameters(_fields=fields, **query))

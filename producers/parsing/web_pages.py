@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 _NEEDS_EXTRA = "Reading web pages and feeds needs the extra `web`: install newsalign[web]."
 # Some systems wrap an article's body in <html>, but only a page has a title as well.
-_WHOLE_PAGE = re.compile(r"\s*+<(?:!doctype html|html)\b.*?<title\b", re.IGNORECASE | re.DOTALL)
+_WHOLE_PAGE = re.compile(r"(?is)[\s\ufeff]*+<(?:!doctype html|html)\b.*?<title\b")
 
 
 def require_extra() -> None:

@@ -83,8 +83,8 @@ class State:
 
     def find(self, kind: Kind, ids: Iterable[str], *, unsent: bool = False) -> list[Reference]:
         """Those of the ids that are known. With `unsent`, only those that the server lacks."""
-        condition = f"{_ROW} AND NOT is_stored" if unsent else _ROW
-        return [each for id in ids for each in self._references(condition, kind, id)]
+        clauses = f"WHERE {_ROW} AND NOT is_stored" if unsent else f"WHERE {_ROW}"
+        return [each for id in ids for each in self._references(clauses, kind, id)]
 
     def add(self, kind: Kind, id: str, article_id: str, url: str | None = None) -> str:
         """Return the article under which the record is known."""
@@ -144,14 +144,15 @@ class State:
         self._push(further)
 
     def uncompared(self, kind: Kind, most: int) -> list[Reference]:
-        return self._references("kind = ? AND NOT is_compared LIMIT ?", kind, most)
+        clauses = "INDEXED BY uncompared WHERE kind = ? AND NOT is_compared LIMIT ?"
+        return self._references(clauses, kind, most)
 
     def _push(self, queries: Iterable[Query]) -> None:
         rows = [(orjson.dumps(query),) for query in queries]
         self._db.executemany("INSERT INTO queries VALUES (?)", reversed(rows))
 
-    def _references(self, condition: str, *values: object) -> list[Reference]:
-        query = f"SELECT id, article_id, url, was_read FROM records WHERE {condition}"
+    def _references(self, clauses: str, *values: object) -> list[Reference]:
+        query = f"SELECT id, article_id, url, was_read FROM records {clauses}"
         return [Reference(*row) for row in self._db.execute(query, values)]
 
     def _sent(self, condition: str, *values: object) -> Digest | None:

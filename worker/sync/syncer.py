@@ -26,7 +26,7 @@ _LOOKUPS = 10  # in one step of a comparison, since polls wait for it
 class Syncer:
     def __init__(self, source: Connector, server: Client, state: State) -> None:
         self._source, self._server, self._state = source, server, state
-        self._newest: list[str] = []  # the ids of the comments that the last poll read
+        self._newest: list[str] = []  # the ids on the last poll's first page of comments
         self._sent: Counter[str] = Counter()
         self.failures = 0  # of lookups
 
@@ -38,20 +38,17 @@ class Syncer:
         """Send what is new or changed among the latest records, and check any that have gone."""
         with self._state.transaction():
             read_at = _now()
-            articles, comments = list[Record](), list[Record]()
-            for query in self._source.latest:
-                for page in self._pages_until_known(query):
-                    articles += page.articles
-                    comments += page.comments
-            self._send_listed(articles, comments, read_at)
-            newest = [each["id"] for each in comments]
+            pages = [page for query in self._source.latest for page in self._until_known(query)]
+            self._send_pages(pages, read_at)
+            listed = {each["id"] for page in pages for each in page.comments}
             # Each arrival pushes one old comment off the end, which is no sign of a removal.
-            staying = len(self._newest) - len({*newest} - {*self._newest})
-            gone = {*self._newest[: max(staying, 0)]} - {*newest}
+            staying = len(self._newest) - len(listed.difference(self._newest))
+            gone = set(self._newest[: max(staying, 0)]) - listed
             self._look_up("comments", self._state.find("comments", gone))
-        self._newest = newest
+        first = next((page.comments for page in pages if page.comments), [])
+        self._newest = [each["id"] for each in first]
 
-    def _pages_until_known(self, query: Query) -> Iterator[Page]:
+    def _until_known(self, query: Query) -> Iterator[Page]:
         for _ in range(_POLL_PAGES):
             yield (page := self._source.read(query))
             is_known = self._state.find("comments", [each["id"] for each in page.comments[-1:]])
@@ -69,7 +66,7 @@ class Syncer:
         while (query := self._state.next_query()) is not None:
             with self._state.transaction():
                 read_at, page = _now(), self._source.read(query)
-                self._send_listed(page.articles, page.comments, read_at)
+                self._send_pages([page], read_at)
                 self._state.finish_query(page.further)
             yield
         for kind in KINDS:
@@ -90,12 +87,10 @@ class Syncer:
         if article_id:
             self._state.note_held(kind, id, article_id, held)
 
-    def _send_listed(
-        self, articles: Sequence[Record], comments: Sequence[Record], read_at: str
-    ) -> None:
+    def _send_pages(self, pages: Sequence[Page], read_at: str) -> None:
         """The oldest go first, so that a reply follows its parent."""
-        self._send("articles", articles[::-1], read_at)
-        self._send("comments", comments[::-1], read_at)
+        self._send("articles", [each for page in pages for each in page.articles][::-1], read_at)
+        self._send("comments", [each for page in pages for each in page.comments][::-1], read_at)
 
     def _look_up(self, kind: Kind, missing: Sequence[Reference]) -> None:
         look_up = self._source.article if kind == "articles" else self._source.comment
@@ -106,9 +101,7 @@ class Syncer:
             except ServiceError as error:
                 if error.is_passing:
                     raise
-                log.warning(
-                    "Cannot check %s %r, which stays as it is: %s", kind[:-1], each.id, error
-                )
+                log.warning("Cannot check %s %r, so it stays: %s", kind[:-1], each.id, error)
                 self.failures += 1
             self._state.note_compared(kind, each.id)
         self._send(kind, [*filter(None, found)], read_at)
@@ -119,9 +112,8 @@ class Syncer:
         for record in records:
             record = self._register(kind, record)
             sent = _record_digest(kind, record)
-            if _erases_article(kind, record) or not self._state.is_in_step(
-                kind, record["id"], sent
-            ):
+            is_in_step = self._state.is_in_step(kind, record["id"], sent)
+            if _erases_article(kind, record) or not is_in_step:
                 changed.append((record | {"updated_at": read_at}, sent))
         if kind == "comments":
             needed = {record["article_id"] for record, sent in changed if sent}
@@ -137,7 +129,7 @@ class Syncer:
     def _register(self, kind: Kind, record: Record) -> Record:
         """A comment cannot move, so it keeps the article under which it was first known."""
         id, record = record["id"], dict(record)
-        article_id = self._state.add(kind, id, record.get("article_id", id))
+        article_id = self._state.add(kind, id, record.get("article_id") or id)
         self._state.note_compared(kind, id)
         if kind == "articles":
             return record

@@ -76,7 +76,7 @@ function print_page(): void
     do_settings_sections('newsalign');
     submit_button();
     printf(
-        '</form><p>To load your history, run <code>newsalign sync wordpress %s --server %s</code></p></div>',
+        '</form><p>To load your history, run <code>newsalign sync wordpress %s --server %s --token-file FILE</code></p></div>',
         esc_html(home_url()),
         esc_html(setting('server') ?: 'URL')
     );

@@ -2,6 +2,7 @@
 
 import pytest
 
+from producers.parsing.mapping import InputFormat
 from tests.commands import newsalign, read_lines, write_lines
 from tests.producers.samples import ARTICLES, COMMENTS, FIXTURES, SHAPES
 
@@ -112,3 +113,9 @@ def test_the_wrong_file(arguments, given, code, message):
     result = newsalign("align", *arguments, input=given)
     assert result.exit_code == code
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(("modified", "expected"), [("2099", None), ("2025", "2025")])
+def test_the_time_when_a_post_is_due_is_not_that_of_its_withdrawal(modified, expected):
+    post = {"id": 1, "status": "future", "date_gmt": "2099", "modified_gmt": modified}
+    assert InputFormat(preset="wordpress").articles.convert(post)["updated_at"] == expected

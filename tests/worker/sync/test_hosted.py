@@ -209,11 +209,28 @@ def test_following_outlasts_failures_and_compares_from_time_to_time(source, serv
 
 @only_disqus
 def test_a_poll_notices_that_a_recent_comment_has_gone(source, server, clock):
-    *_, recent = say_many(source, 5)
-    clock.events.append(lambda: source.comments.pop(recent))
+    say_many(source, 5)
+    clock.events += [lambda: say_many(source, 7), lambda: source.comments.pop("12")]
     source.sync("--follow")
-    assert server.comments() == source.public()
-    assert len(server.comments()) == 4
+    assert (len(server.comments()), server.comments()) == (11, source.public())
+    assert [each.args["post"] for each in source.requests if "post" in each.args] == ["12"]
+
+
+@only_coral
+def test_the_client_pages_through_the_servers_lists(source, server, monkeypatch):
+    ids = say_many(source, 3)
+    say_many(source, 1, "pool")
+    source.sync()
+    monkeypatch.setattr("worker.client._PAGE", 1)
+    assert [each["article_id"] for each in server.client.articles()] == ["fares", "pool"]
+    assert [each["comment_id"] for each in server.client.comments("fares")] == ids
+
+
+@only_disqus
+def test_half_of_an_emoji_does_not_stop_a_listing(source, server):
+    id = source.say("fares", "Cut \ud83d short")
+    source.sync()
+    assert server.comments() == {id: ("Ann", "Cut \ufffd short")}
 
 
 @only_disqus

@@ -8,6 +8,7 @@ import pytest
 
 from producers.files.inputs import open_inputs
 from producers.parsing.mapping import InputFormat
+from producers.parsing.parser import parse_article
 from tests.mock_server import answer
 from tests.worker.kafka.local import wait_for
 from tests.worker.served import TOKEN
@@ -276,5 +277,6 @@ def test_the_settings_page_and_the_script(site, server):
     tag = f'src="https://g.example/e.js" async data-article="{post}" data-comment-box="#comment"'
     pages = [httpx2.get(f"{site.url}/?p={id}", follow_redirects=True) for id in (post, locked)]
     assert tag in pages[0].text
+    assert parse_article({"id": post, "text": pages[0].text}).sentences == SENTENCES
     assert ("Protected" in pages[1].text, "g.example" in pages[1].text) == (True, False)
     deliver(site)
