@@ -64,7 +64,7 @@ class Discussion:
         return Counter(dict(self._db.execute(query, [self.id])))
 
     def placed_by(self) -> Counter[str]:
-        """How many comments an `editor` has corrected, and how many those `examples` moved."""
+        """How many comments an `editor` and the `reviewer` placed, and their `examples` moved."""
         query = """SELECT placed_by, count(*) FROM comments
                    WHERE article = ? AND placed_by IS NOT NULL GROUP BY placed_by"""
         return Counter(dict(self._db.execute(query, [self.id])))
@@ -77,7 +77,7 @@ class Discussion:
     def busiest_sentence(self) -> Sentence | None:
         counts = self.pinned("sentence")
         busiest = max(self.article.sentences, key=lambda sentence: counts[sentence.id])
-        return busiest if counts[busiest.id] else None
+        return busiest if counts[busiest.id] > 1 else None
 
     def comment(self, number: int) -> dict[str, Any]:
         """As the API gives it."""
@@ -129,8 +129,9 @@ class Discussion:
         return former[1:]
 
     def parent_text(self, comment: AlignmentRecord) -> str | None:
+        """None if the parent is abusive, since this is shown without being asked for."""
         parent = self.record("id", comment.parent_id) if comment.parent_id else None
-        return parent.text if parent else None
+        return parent.text if parent and "abusive" not in parent.kinds else None
 
     def parent_excerpt(self, comment: AlignmentRecord) -> str | None:
         text = self.parent_text(comment)

@@ -12,12 +12,28 @@ from worker.archive.discussion import Discussion
 from worker.archive.search import containing
 from worker.archive.tables import NO_TIME
 
+GROUPS = "point", "theme", "question", "error"  # the lists that need the article's findings
+
 # Ties go by id, which unlike the order of arrival is the same however the results were read.
 # The shorter id comes first, so that 9 is before 10.
 _ORDER = "ORDER BY rank DESC, length(id), id"
 _LINKED = (
     "links JOIN comments ON number = comment WHERE links.article = ? AND kind = ? AND target = ?"
 )
+
+Place = tuple[float, str]  # a comment's rank in a list, and its id
+
+
+def write_cursor(place: Place) -> str:
+    return base64.urlsafe_b64encode(msgspec.msgpack.encode(place)).decode().rstrip("=")
+
+
+def read_cursor(cursor: str) -> Place:
+    """Raises ValueError if it is not one."""
+    try:
+        return msgspec.msgpack.decode(base64.urlsafe_b64decode(cursor + "=="), type=Place)
+    except msgspec.DecodeError as error:
+        raise ValueError(cursor) from error
 
 
 class CommentFilter(NamedTuple):
@@ -64,18 +80,13 @@ class Listing:
         """The place after that many comments, which stays put as others come and go."""
         if position <= 0:
             return ""
-        key = self._window("CAST(rank AS REAL), id", position - 1, 1).fetchone()
-        return base64.urlsafe_b64encode(msgspec.msgpack.encode(key)).decode().rstrip("=")
+        return write_cursor(self._window("CAST(rank AS REAL), id", position - 1, 1).fetchone())
 
     def position(self, cursor: str) -> int:
         """How many comments now come before the cursor. Raises ValueError if it is not one."""
         if not cursor:
             return 0
-        try:
-            packed = base64.urlsafe_b64decode(cursor + "==")
-            rank, id = msgspec.msgpack.decode(packed, type=tuple[float, str])
-        except msgspec.DecodeError as error:
-            raise ValueError(cursor) from error
+        rank, id = read_cursor(cursor)
         tied = self._count("rank = ? AND (length(id), id) <= (length(?), ?)", rank, id, id)
         return self._count("rank > ?", rank) + tied
 
@@ -114,10 +125,7 @@ class Listing:
                 rows = """(SELECT ? AS wanted) CROSS JOIN comments
                           WHERE (id = wanted OR parent = wanted) AND +article = ?"""
                 return _Selection(rank, rows, [id, article])
-            case (
-                "point" | "theme" | "question",
-                _,
-            ):  # How typical one is changes as others come.
+            case kind, _ if kind in GROUPS:  # How typical one is changes as others come.
                 rows = "json_each(?) CROSS JOIN comments ON comments.id = value WHERE +article = ?"
                 return _Selection("time", rows, [orjson.dumps(self._members()).decode(), article])
             case "kind", _:
@@ -134,4 +142,10 @@ class Listing:
         if kind in ("point", "question"):
             return self._discussion.fellows("point" if kind == "point" else "question", str(target))
         found, tag = self._discussion.found, self._discussion.article.language
-        return found.nearest_point(str(target), tag) if found else []
+        if not found:
+            return []
+        if kind == "theme":
+            return found.nearest_point(str(target), tag)
+        # A report that has been dealt with is in no group.
+        groups = (error.comment_ids for error in found.errors)
+        return next((ids for ids in groups if target in ids), [str(target)])

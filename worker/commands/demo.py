@@ -14,7 +14,7 @@ from click.core import ParameterSource
 
 from models.interface import SetupError
 from models.methods import DEFAULT_METHOD
-from worker.commands.options.model import lazy_model_options
+from worker.commands.options.model import demo_model_options
 from worker.commands.options.settings import setting, settings_file
 from worker.commands.report import FOLDER
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @setting("--output", type=FOLDER, help="The folder for the page. Default: a new temporary one.")
 @click.option("--serve", is_flag=True, help="Serve a made-up newspaper that takes your comments.")
 @setting("--port", type=click.IntRange(0, 65535), default=8080, help="For --serve. 0 is any.")
-@lazy_model_options
+@demo_model_options
 @settings_file
 def demo(
     output: Path | None, serve: bool, port: int, load_models: Callable[..., "ModelCache"]
@@ -48,10 +48,6 @@ def demo(
             _write_page(inputs, models, output)
 
 
-# A newcomer types comments in their own words, which the neural method reads best.
-next(option for option in demo.params if option.name == "method").default = "neural"
-
-
 def _choose_models(load_models: Callable[..., "ModelCache"]) -> "ModelCache":
     context = click.get_current_context()
     if context.get_parameter_source("method") is not ParameterSource.DEFAULT:
@@ -66,7 +62,9 @@ def _choose_models(load_models: Callable[..., "ModelCache"]) -> "ModelCache":
 
 def _write_page(inputs: "Inputs", models: "ModelCache", output: Path | None) -> None:
     from worker.archive.archive import Archive
-    from worker.commands.terminal import print_articles
+    from worker.archive.brief.making import make_brief
+    from worker.archive.span import ALWAYS
+    from worker.commands.terminal import print_articles, print_brief
     from worker.engine.offline import align_live
     from worker.engine.outputs import ArticleOutput, CommentOutput
     from worker.page.report import write_report
@@ -78,8 +76,10 @@ def _write_page(inputs: "Inputs", models: "ModelCache", output: Path | None) -> 
 
     with closing(Archive()) as archive:
         archive.apply([*topics, *results])
+        if brief := make_brief(archive, topics[0].article_id, ALWAYS, 1):
+            print_brief(brief)
         index = write_report(archive, output or Path(tempfile.mkdtemp(prefix="newsalign-demo-")))
-    click.echo(f"\nTo read along, open {index.resolve().as_uri()}")
+    click.echo(f"\nFor the whole brief and every comment, open {index.resolve().as_uri()}")
 
 
 def _serve_newspaper(inputs: "Inputs", models: "ModelCache", port: int) -> None:

@@ -1,11 +1,15 @@
-"""Articles for the terminal: each sentence with its pinned comments, then the other comments."""
+"""For the terminal: articles with the comments pinned to each sentence, and a brief."""
 
 from collections.abc import Sequence
+from textwrap import fill
 
+from msgspec.structs import replace
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from worker.archive.brief.records import Brief
+from worker.archive.brief.writing import write_brief
 from worker.results import AlignmentRecord, Sentence, TopicsRecord
 
 
@@ -19,10 +23,22 @@ def print_articles(articles: Sequence[TopicsRecord], results: Sequence[Alignment
         for topic in article.topics:
             console.print(Text(f"\nTopic {topic.id}: {topic.label}", "bold cyan"))
             console.print(_section([s for s in article.sentences if s.topic == topic.id], pinned))
-        for heading, scope in (("About the story", "story"), ("About neither", None)):
-            if others := [result for result in own if result.scope == scope]:
-                console.print(Text(f"\n{heading}", "bold cyan"))
-                console.print(_rows([(Text("-"), _quoted(result)) for result in others]))
+        story = sum(result.scope == "story" for result in own)
+        neither = len(own) - len(pinned) - story
+        console.print(Text(f"\nAbout the story: {story}. About neither: {neither}.", "bold cyan"))
+
+
+def print_brief(brief: Brief) -> None:
+    """Only the start of its main lists, so that it fits on a screen."""
+    console = Console()
+    starts = [
+        replace(a, points=a.points[:1], questions=a.questions[:1], passages=[], experiences=[])
+        for a in brief.articles
+    ]
+    console.print()
+    for line in write_brief(replace(brief, articles=starts), "text").splitlines():
+        indent = " " * (len(line) - len(line.lstrip(" -")))
+        console.print(Text(fill(line, console.width, subsequent_indent=indent)))
 
 
 def _section(sentences: Sequence[Sentence], pinned: Sequence[AlignmentRecord]) -> Table:

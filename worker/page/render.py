@@ -5,7 +5,7 @@ import re
 import sqlite3
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
@@ -15,6 +15,10 @@ from typing import Any, Literal, NamedTuple
 import jinja2
 
 from models.text.words.identification import base_language
+from producers.limits import LABEL_CHARACTERS
+from worker.archive.brief.records import Brief
+from worker.archive.brief.styles import Html, Item
+from worker.archive.brief.writing import write_brief
 from worker.archive.discussion import SORTS, Discussion, discussions, totals
 from worker.archive.search import MOST_CHARACTERS
 from worker.page.timeline import DAY, Series, timeline
@@ -47,6 +51,7 @@ class Pages:
 
     article_url: Callable[[str], str]
     index_url: Callable[[IndexPage], str]
+    brief_urls: Mapping[str, str]  # by the key of each link's wording
     live: bool
     editable: bool = False
 
@@ -85,6 +90,7 @@ class Pages:
             sentences={sentence.id: sentence for sentence in article.sentences},
             scopes=discussion.scopes(),
             placed_by=discussion.placed_by(),
+            kinds=discussion.counts("kind"),
             topics=sorted(article.topics, key=lambda topic: -by_topic[topic.id]),
             by_topic=by_topic,
             by_sentence=by_sentence,
@@ -95,6 +101,11 @@ class Pages:
             liveness=liveness,
         )
 
+    def brief(self, brief: Brief) -> str:
+        """It takes too long to make for a page to follow it, so it has no liveness."""
+        body = write_brief(brief, _BriefInPage())
+        return self._render("brief.html", "en", body=body, liveness=None)
+
     def notice(self, key: str, liveness: Liveness) -> str:
         return self._render("notice.html", "en", key=key, liveness=liveness)
 
@@ -102,6 +113,18 @@ class Pages:
         words = _WORDING.get(language, _WORDING["en"])
         home = self.index_url(IndexPage())
         return _templates.get_template(template).render(values, pages=self, words=words, home=home)
+
+
+class _BriefInPage(Html):
+    """The page's policy allows none of the inline styles that a mail needs."""
+
+    def items(self, items: Iterable[Item]) -> str:
+        return "<ul>{}</ul>".format(
+            "".join(f"<li>{''.join(map(self.paragraph, lines))}</li>" for lines in items)
+        )
+
+    def document(self, blocks: Iterable[str]) -> str:
+        return "\n".join(blocks)
 
 
 def count_pages(db: sqlite3.Connection, search: str = "") -> int:
@@ -152,7 +175,11 @@ _templates = jinja2.Environment(
 )
 _templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
 _templates.globals.update(
-    DAY=DAY, SORTS=SORTS, MOST_CHARACTERS=MOST_CHARACTERS, ARTICLES_PER_PAGE=ARTICLES_PER_PAGE
+    DAY=DAY,
+    SORTS=SORTS,
+    MOST_CHARACTERS=MOST_CHARACTERS,
+    LABEL_CHARACTERS=LABEL_CHARACTERS,
+    ARTICLES_PER_PAGE=ARTICLES_PER_PAGE,
 )
 _templates.tests["web_address"] = lambda url: bool(re.match("(?i)https?://", url or ""))
 _templates.filters.update(

@@ -12,14 +12,17 @@ import orjson
 
 from producers.errors import FatalError
 from worker.archive.archive import Archive
+from worker.archive.brief.making import DEFAULT_ARTICLES, make_brief
 from worker.archive.discussion import SORTS, Discussion, discussions
 from worker.archive.findings_cache import FindingsCache
 from worker.archive.listing import CommentFilter, Listing
+from worker.archive.span import ALWAYS
 from worker.page.render import ASSETS, IndexPage, Pages, count_pages, index_language
 
 _DRAFT = ".newsalign-draft"  # inside the report's folder, so that moving from it cannot half fail
-_STORIES = "newsalign-stories.js"
+_STORIES, _BRIEF = "newsalign-stories.js", "newsalign-brief.html"
 _OUR_PAGE = re.compile(r"article-[0-9a-f]{24}\.html|index(-\d+)?\.html")
+_AS_THEY_ARE = "moved", "set_aside", "extra", "kinds", "kinds_by", "point", "point_by", "resolved"
 _OUR_MARK = b'<meta name="generator" content="newsalign">'
 
 
@@ -32,7 +35,7 @@ def _index_file(page: IndexPage) -> str:
     return "index.html" if page.number == 1 else f"index-{page.number}.html"
 
 
-_PAGES = Pages(article_file, _index_file, live=False)
+_PAGES = Pages(article_file, _index_file, {"brief": _BRIEF}, live=False)
 
 
 def write_report(archive: Archive, folder: Path) -> Path:
@@ -64,6 +67,9 @@ def earlier_pages(folder: Path) -> list[Path]:
 
 def _write_pages(archive: Archive, folder: Path) -> None:
     findings = FindingsCache(archive)
+    brief = make_brief(archive, None, ALWAYS, DEFAULT_ARTICLES, findings)
+    assert brief
+    (folder / _BRIEF).write_text(_PAGES.brief(brief), "utf-8")
     with archive.reading() as db:
         for discussion in discussions(db):
             discussion.found = findings.refresh(discussion.id)
@@ -101,7 +107,9 @@ def _every_list(db: sqlite3.Connection, discussion: Discussion) -> dict[str, Any
         *(CommentFilter("placed_by", placer) for placer in discussion.placed_by()),
         *(CommentFilter("pinned topic", id) for id in discussion.pinned("topic")),
         *(CommentFilter("pinned sentence", id) for id in discussion.pinned("sentence")),
-        *(CommentFilter("theme", point.name) for point in found.points),
+        *(CommentFilter("kind", kind) for kind in discussion.counts("kind")),
+        *(CommentFilter("error", error.comment_ids[0]) for error in found.errors),
+        *(CommentFilter("point", point.comment_ids[0]) for point in found.points),
         *(CommentFilter("question", question.comment_ids[0]) for question in found.questions),
     ]
     numbers = Listing(db, discussion, CommentFilter("search", "")).numbers()
@@ -128,9 +136,6 @@ def _slim(discussion: Discussion, number: int) -> dict[str, Any]:
         "parent_excerpt": discussion.parent_excerpt(comment),
         "scope": comment.scope,
         "sentences": comment.scope == "passage" and [{"id": s.id} for s in comment.sentences[:1]],
-        "via": comment.via == "editor" and comment.via,
-        "moved": comment.moved,
-        "set_aside": comment.set_aside,
-        "extra": comment.extra,
-    }
+        "via": comment.via in ("editor", "reviewer") and comment.via,
+    } | {name: getattr(comment, name) for name in _AS_THEY_ARE}
     return {"text": comment.text} | {name: value for name, value in fields.items() if value}

@@ -14,14 +14,16 @@ from werkzeug.wrappers import Request, Response
 from models.discussion.kinds import KINDS
 from worker.archive.archive import ArchiveReader
 from worker.archive.brief.making import DEFAULT_ARTICLES, MOST_ARTICLES, make_brief
+from worker.archive.brief.records import Brief
 from worker.archive.brief.styles import STYLES
 from worker.archive.brief.writing import write_brief
 from worker.archive.discussion import SORTS, Discussion, discussions, find, totals
 from worker.archive.findings import Findings
 from worker.archive.findings_cache import FindingsCache
-from worker.archive.listing import CommentFilter, Listing
+from worker.archive.listing import GROUPS, CommentFilter, Listing
 from worker.archive.review import most_instructive
 from worker.archive.search import MOST_CHARACTERS
+from worker.archive.site_search import search_comments
 from worker.archive.span import Span
 from worker.results import Sentence, Topic, to_json
 from worker.server.answer_cache import AnswerCache
@@ -32,7 +34,7 @@ SLOW_AT_ONCE = 16  # The server has more threads than this, so that quick reads 
 _QUICK_SEARCH = 5000  # comments, which take a few milliseconds to search
 SCOPES = "passage", "story", "none"
 _CHOICES = {"scope": SCOPES, "placed_by": ("editor", "reviewer", "examples"), "kind": KINDS}
-_BY_TEXT = "term", "point", "theme", "question", "comment"
+_BY_TEXT = "term", *GROUPS, "comment"
 _FILTERS = *_CHOICES, "topic", "sentence", "unmatched", *_BY_TEXT, "q"
 
 Query = Mapping[str, str]
@@ -61,7 +63,7 @@ class Api:
 
     def comments(self, request: Request) -> Response:
         query, id = request.args, request.args.get("article_id", "")
-        if query.keys() & {"point", "theme", "question"}:  # These also change as time passes.
+        if query.keys() & GROUPS:  # These also change as time passes.
             with self._slow():
                 found = self._findings.refresh(id)
             with self._archive.reading() as db:
@@ -78,6 +80,18 @@ class Api:
         if row := self._archive.row("SELECT record FROM comments WHERE id = ?", request.args["id"]):
             return json_response(row[0])
         raise NotFound("no comment has that `id`")
+
+    def search(self, request: Request) -> Response:
+        query = request.args
+        if "q" not in query:
+            raise BadRequest("`q` is missing")
+        search, limit = _search(query), whole_number(query, "limit", DEFAULT_LIMIT, MOST_LIMIT)
+        with self._slow(), self._searching:
+            try:
+                found = search_comments(self._archive, search, query.get("cursor", ""), limit)
+            except ValueError as error:
+                raise BadRequest("`cursor` must be the `next` of an answer") from error
+        return json_response(found)
 
     def review(self, request: Request) -> Response:
         """Results may change while the comments are chosen, so the chosen ones are read again."""
@@ -98,9 +112,12 @@ class Api:
 
     def brief(self, request: Request) -> Response:
         """A document comes in the field `text`, which is what a chat's webhook takes."""
-        query = request.args
-        if (form := query.get("format", "json")) not in ("json", *STYLES):
+        if (form := request.args.get("format", "json")) not in ("json", *STYLES):
             raise BadRequest("`format` must be json, markdown, text or html")
+        brief = self.find_brief(request.args)
+        return json_response(brief if form == "json" else {"text": write_brief(brief, form)})
+
+    def find_brief(self, query: Query) -> Brief:
         limit = whole_number(query, "limit", DEFAULT_ARTICLES, MOST_ARTICLES)
         days = whole_number(query, "days") if "days" in query else None
         try:
@@ -111,7 +128,7 @@ class Api:
             brief = make_brief(self._archive, query.get("article_id"), span, limit, self._findings)
         if not brief:
             raise NotFound("no article has that `article_id`")
-        return json_response(brief if form == "json" else {"text": write_brief(brief, form)})
+        return brief
 
     @contextmanager
     def _slow(self) -> Iterator[None]:

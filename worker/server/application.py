@@ -71,7 +71,7 @@ class Application:
 
     def _error(self, error: HTTPException, *, as_page: bool = False) -> Response:
         if as_page:
-            response = self.pages.notice("starting" if error.code == 503 else "not_found")
+            response = self.pages.notice("starting" if error.code in (429, 503) else "not_found")
         else:
             response = json_response({"error": error.description})
         response.status_code = error.code or 500

@@ -14,6 +14,7 @@ from werkzeug.utils import send_file
 from werkzeug.wrappers import Request, Response
 
 from worker.archive.archive import ArchiveReader
+from worker.archive.brief.records import Brief
 from worker.archive.discussion import find
 from worker.archive.findings_cache import FindingsCache
 from worker.page.render import ASSETS, IndexPage, Liveness, Pages, count_pages
@@ -21,6 +22,7 @@ from worker.server.api import search_and_sort, whole_number
 
 _CACHE_BYTES = 16 * 2**20
 _QUICK_COMMENTS = 500  # with more, a page opens first and gets its points when it polls
+_BRIEFS = {"daily_brief": "brief?days=1", "weekly_brief": "brief?days=7"}
 
 
 class Feed(Protocol):
@@ -50,7 +52,7 @@ class LivePages:
         self, archive: ArchiveReader, feed: Feed, findings: FindingsCache, *, editable: bool
     ) -> None:
         self._archive, self._feed, self._findings = archive, feed, findings
-        self._pages = Pages(_article_url, _index_url, live=True, editable=editable)
+        self._pages = Pages(_article_url, _index_url, _BRIEFS, live=True, editable=editable)
         self._run = secrets.token_hex(8)  # Another process may give a revision another meaning.
         self._lock = threading.Lock()
         # By article id or page of the index.
@@ -78,6 +80,9 @@ class LivePages:
             liveness = self._liveness()
             version = f"{found.revision}-{liveness}-{self._findings.attach(found)}"
             return self._html(request, id, version, lambda: self._pages.article(found, liveness))
+
+    def brief(self, brief: Brief) -> Response:
+        return Response(self._pages.brief(brief), mimetype="text/html")
 
     def notice(self, key: str) -> Response:
         return Response(self._pages.notice(key, self._liveness()), mimetype="text/html")

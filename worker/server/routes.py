@@ -55,10 +55,14 @@ class Routes:
             "GET /embed/comments": Route(anyone, embed.comments, embed.add_headers),
             "GET /": Route(reader, pages.index, is_page=True),
             "GET /article": Route(reader, pages.article, is_page=True),
+            "GET /brief": Route(
+                reader, lambda request: pages.brief(api.find_brief(request.args)), is_page=True
+            ),
             "GET /api/articles": Route(reader, api.articles),
             "GET /api/topics": Route(reader, api.topics),
             "GET /api/comments": Route(reader, api.comments),
             "GET /api/comment": Route(reader, api.comment, no_store),
+            "GET /api/search": Route(reader, api.search),
             "GET /api/brief": Route(reader, api.brief),
             "GET /api/review": Route(bearer, api.review, no_store),
             "GET /api/changes": Route(bearer, writes.changes, no_store, needs_results=False),

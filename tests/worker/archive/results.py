@@ -69,6 +69,10 @@ RAISING = [
     comment("q1", "Where will the library books go?", {12: 0.9}, kinds=["question"]),
     comment("q2", "So where will all the library books go?", {12: 0.8}, kinds=["question"]),
 ]  # fmt: skip
+REPORTS = [
+    comment("e1", 'It says "in May", but that should be June.', kinds=["error"]),
+    comment("e2", 'You have the wrong month with "rise in May".', kinds=["error"]),
+]
 
 
 def report(folder, articles, comments):

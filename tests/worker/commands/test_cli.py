@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -9,12 +10,13 @@ from producers.sample import ARTICLES, COMMENTS
 from tests.commands import NEWSALIGN, last_results, newsalign, read_lines, write_lines
 
 
-def test_demo_shows_topics_sentences_and_comments():
+def test_demo_shows_pinned_comments_and_then_the_brief():
     result = newsalign("demo", "--method", "default", env={"COLUMNS": "400"})
     assert "made-up" in result.stderr
     for text in ("Topic 0:", "The Mill Lane library will close", "Closing it is vandalism"):
         assert text in result.stdout
-    assert "欢迎订购" in result.stdout.split("About neither")[-1]
+    brief = result.stdout.partition("What readers are saying")[2]
+    assert re.search("errors:.*sixteen percent.*points:.*pool.*Questions:.*library", brief, re.S)
 
 
 def test_align_writes_both_outputs(tmp_path):

@@ -12,7 +12,7 @@ from tests.worker.server.filled_site import FilledSite
 from tests.worker.server.stand_in_backend import StandInBackend
 from worker.archive.archive import Archive
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.worker.archive.results import COMMENTS, RAISING, REPORTS, SENTENCES
 from tests.worker.page.axe import serious_faults
 from tests.worker.scene import TEXT
 from tests.worker.served import TOKEN, Served
@@ -57,6 +58,49 @@ def test_moving_renaming_and_undoing(page, tmp_path):
         expect(label).to_have_text(found_label)
         press("Sign out")
         expect(page.locator("#name")).to_be_hidden()
+
+
+def test_errors_abuse_points_and_overruling_the_reviewer(page, tmp_path):
+    def press(name, within):
+        page.locator(within).get_by_role("button", name=name, exact=True).click()
+
+    comments = [*COMMENTS, *RAISING, *REPORTS]
+    reviewed = [{"comment_id": c["comment_id"], "kinds": c["kinds"]} for c in comments]
+    reviewed.append({"comment_id": "spam", "scope": "story"})
+    with Served(tmp_path / "serve.log", "--data", tmp_path / "data") as server:
+        server.wait_until_ready()
+        server.post("articles", {"id": "a", "language": "en", "text": " ".join(SENTENCES)})
+        posted = [{"id": c["comment_id"], "article_id": "a", "text": c["text"]} for c in comments]
+        server.post("comments", posted)
+        server.post("corrections", [r | {"article_id": "a", "by": "reviewer"} for r in reviewed])
+        page.add_init_script(f"sessionStorage.setItem('newsalign token', '{TOKEN}')")
+        page.goto(f"http://127.0.0.1:{server.port}/article?id=a#kind=error")
+        tags = expect(page.locator("#comments .tag"))
+
+        press("Dealt with", ".errors")
+        tags.to_have_text(["Error dealt with"] * 2)
+        expect(page.locator(".errors")).to_have_count(0)
+        press("Undo", "#saved")
+        expect(page.locator(".errors .count")).to_have_text("2")
+        quote = page.locator(".errors .label").inner_text()
+        press("Mark this quote as abusive", ".errors")
+        expect(page.locator("#comments li:has(.reveal) .tag")).to_have_count(2)
+        expect(page.locator("main")).not_to_contain_text(quote)
+
+        page.get_by_role("button", name="1 comment placed by the reviewing model").click()
+        notes, point = page.locator(".corrected"), page.locator(".points li", has_text="stadium")
+        expect(notes.first).to_have_text("Placed by the reviewing model")
+        press("Tag", "#comments")
+        page.get_by_label("own experience").check()
+        page.get_by_label("The point that it makes").fill(point.locator(".label").inner_text())
+        press("Save", "#labels")
+        tags.to_have_text(["Experience"])
+        expect(point.locator(".count")).to_have_text("6")
+        press("Undo", "#comments")
+        expect(notes).to_contain_text(["the reviewing model"] * 2)
+        press("Move", "#comments")
+        press("Neither", "#picker")
+        expect(page.locator(".placed").first).to_contain_text("1 comment placed by an editor")
 
 
 def test_a_correction_whose_sentence_is_cut_is_listed_and_can_be_undone(page, tmp_path):

@@ -1,11 +1,12 @@
 """Searching, paging and addresses, which a report and a server must do alike. In Chromium."""
 
+from datetime import UTC, datetime, timedelta
 from unicodedata import category
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.worker.archive.results import COMMENTS, RAISING, STORY, article, comment, report
+from tests.worker.archive.results import COMMENTS, RAISING, REPORTS, STORY, article, comment, report
 from worker.archive.search import fold
 
 BUSY = [comment(f"c{i}", f"Comment {i}", {11: 0.9 - i / 100}) for i in range(45)]
@@ -55,6 +56,27 @@ def test_searching_and_sorting_the_index(page, open_index):
     expect(page.locator("#nothing")).to_have_text("No title has those words.")
 
 
+def test_the_live_index_searches_every_articles_comments(page, live):
+    abuse = comment("x", "Comment, dolts", hour=2, kinds=["abusive"])
+    other = comment("o&", "<b>A comment</b>", hour=1, article_id="b")
+    live.put(article(), article("b", "Other news"), *BUSY[:19], abuse, other)
+    page.goto(live.url)
+    search(page, "comment")
+    expect(page.locator("#hits li").first).to_contain_text("may be abusive")
+    page.get_by_role("button", name="Show older").click()
+    expect(page.locator("#hits .words")).to_have_text([other["text"], *texts(19)])
+    expect(page.locator("#more-hits")).to_be_hidden()
+    page.get_by_role("link", name="Other news").click()
+    expect(page.locator("#comments .words")).to_have_text([other["text"]])
+
+
+def test_the_index_leads_to_the_brief(page, open_index):
+    now = {"created_at": (datetime.now(UTC) - timedelta(days=2)).isoformat()}
+    open_index([article()], [each | now for each in REPORTS])
+    page.get_by_role("link", name="brief").last.click()
+    expect(page.locator(".brief li")).to_contain_text(["On “Bus fares rise in May.”"])
+
+
 def test_searching_comments_following_replies_and_coming_back(page, open_index):
     reply = comment("late & odd", "Comment 45", {11: 0.1}, parent_id="dear")
     open_index([article()], [*COMMENTS, STORY, *BUSY, reply])
@@ -93,7 +115,9 @@ def test_show_all_and_links_to_what_has_gone(page, open_index):
     for fragment, texts in {
         "comment=removed": ["That comment has been removed", "Quite so."],
         "topic=9": ["That topic is no longer"],
-        "theme=ferries": ["That theme no longer"],
+        "point=removed": ["That point no longer"],
+        "error=removed": ["That report has been removed"],
+        "theme=cheap+watches": ["Cheap watches"],
         "question=removed": ["That question no longer"],
         "sentence=13": ["No comments here."],
         "sentence=99": ["That sentence is no longer"],
@@ -106,12 +130,13 @@ def test_show_all_and_links_to_what_has_gone(page, open_index):
 
 def test_a_list_highlights_its_reason_even_deep_in_a_long_comment(page, open_index):
     long = comment("long", f"{'On and on. ' * 90}\n> To the Cafe\u0301 (<b>).\n{'On. ' * 200}")
-    asker = comment("q3", "Why? Shame. And where will the library books go now? Sad.", {12: 0.1})
+    asked = "Why? Shame. And where will the library books go now? Sad."
+    asker = comment("q3", asked, {12: 0.1}, kinds=["question"])
     open_index([article()], [*COMMENTS, *RAISING, long, asker])
     page.locator(".stories a").click()
     marks = page.locator("#comments mark")
-    page.locator(".themes button", has_text="football stadium").click()
-    expect(marks).to_have_text(["football stadium"] * 5)
+    page.locator(".points button", has_text="football stadium").click()
+    expect(page.locator('[data-key="t1"] mark')).to_have_text(["football", "stadium", "developers"])
     page.locator(".questions button", has_text="library books").click()
     expect(page.locator('[data-key="q3"] mark')).to_have_text(
         "And where will the library books go now?"

@@ -45,7 +45,7 @@ def test_the_main_paths(firefox, live, tmp_path):
         expect(".words", ["Far too dear.", "Agreed."])
         firefox.go_back()
         expect(".words", ["Far too dear.", "Fair enough.", "Agreed."])
-        find(".themes button").click()
+        find(".points button").click()
         expect("#order", ["5 comments · Undated, in order of id"])
         find("[name=q]").send_keys("watches", Keys.ENTER)
         expect(".words", ["Cheap watches"])

@@ -13,16 +13,17 @@ from tests.worker.page.test_place import card, press, refresh
 WORDS = ["developers", "debts", "bribes", "seats", "lawyers", "floodlights", "sponsors", "turf"]
 QUESTION = "Will the library reopen?"
 LISTS = ["scope=all", "scope=passage", "sentence=11", "topic=0", "placed_by=editor", "q=stadium"]
-LISTS += ["comment=0", "theme=football+stadium", "question=m0"]
+LISTS += ["comment=0", "point=m0", "kind=question", "question=m0"]
 
 
 def members(random):
     """Comments that are in every list. Some tie in time or score, and some have no date."""
+    fields = {"parent_id": "0", "via": "editor", "kinds": ["question"]}
     for number in count():
         details = " and ".join(random.sample(WORDS, 3))
         text = f"Ward {number} got the football stadium and {details}, {number} in all. {QUESTION}"
         scores, hour = {11: random.randrange(1, 9) / 10}, random.choice([None, *range(9)])
-        yield comment(f"m{number}", text, scores, hour=hour, parent_id="0", via="editor")
+        yield comment(f"m{number}", text, scores, hour=hour, **fields)
 
 
 def shown(page):
@@ -39,7 +40,7 @@ def arriving(live):
 def test_each_comment_shows_once(page, live, arriving, fragment):
     first = [next(arriving) for _ in range(45)]
     live.put(*first)
-    live.ids(theme="")  # This loads the word lists, which may outlast the browser's patience.
+    live.ids(point="")  # This loads the word lists, which may outlast the browser's patience.
     page.goto(f"{live.url}/article?id=a#{fragment}")
     awaited, seen = {each["comment_id"] for each in first}, []
     while True:

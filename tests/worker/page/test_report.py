@@ -18,7 +18,8 @@ def test_no_id_steers_a_path(tmp_path):
     ids = ["../up", str(tmp_path / "root"), "..", "index", "A", "a", "nul\0", "CON", "长" * 300]
     assert report(tmp_path, [article(id) for id in ids], []).exit_code == 0
     assert {p.name for p in tmp_path.iterdir()} == {"alignments.jsonl", "topics.jsonl", "site"}
-    pages = {path.name for path in (tmp_path / "site").glob("*.html")} - {"index.html"}
+    pages = {path.name for path in (tmp_path / "site").glob("*.html")}
+    pages -= {"index.html", "newsalign-brief.html"}
     assert len(pages) == len(ids)
     assert all(re.fullmatch(r"article-[0-9a-f]+\.html", name) for name in pages)
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.worker.archive.results import COMMENTS, RAISING, STORY, article, comment, report
+from tests.worker.archive.results import COMMENTS, RAISING, REPORTS, STORY, article, comment, report
 from tests.worker.page.axe import serious_faults
 
 MARKUP = "</script></title><!--\"'><img src=x onerror=ran=1><script>ran=1</script>{{7*7}}&amp;"
@@ -80,18 +80,35 @@ def test_counts_add_up(page, read):
     expect(page.locator(".timeline")).to_have_count(0)
 
 
-def test_themes_and_questions(page, read):
-    read(comments=[*COMMENTS, *RAISING])
-    theme = page.locator(".themes button", has_text="football stadium")
-    expect(theme.locator(".count")).to_have_text("5")
-    expect(theme.locator(".said")).to_have_count(3)
-    theme.click()
-    shown(page).to_contain_text(["football stadium"] * 5)
-    question = page.locator(".questions button", has_text="library books")
-    expect(question.locator(".cited")).to_have_text("The library closes.")
-    question.click()
-    shown(page).to_have_count(2)
-    expect(page.locator(".lit")).to_have_text("The library closes.")
+def test_the_overview(page, read):
+    told = comment("told", "I taught there for years.", kinds=["experience"])
+    read(comments=[*COMMENTS, *RAISING, *REPORTS, told])
+    sections = page.locator("#overview section").evaluate_all("all => all.map(s => s.className)")
+    assert sections == ["errors", "points", "questions", "experiences", "topics"]
+    point = page.locator(".points button", has_text="football stadium")
+    expect(point.locator(".count, .new")).to_have_text(["5", "Not in the article"])
+    for address in (f"theme={point.locator('.label').inner_text()}", "point=t3"):
+        page.goto(f"{page.url.split('#')[0]}#{address}")
+        expect(point).to_have_attribute("aria-pressed", "true")
+        shown(page).to_contain_text(["football stadium"] * 5)
+    for name, cited in [("questions", "The library closes."), ("errors", "Bus fares rise in May.")]:
+        page.locator(f".{name} button").click()
+        expect(page.locator(f".{name} .cited, .lit")).to_have_text([cited] * 2)
+        shown(page).to_have_count(2)
+    page.locator(".experiences button").click()
+    shown(page).to_have_text([told["text"]])
+
+
+def test_abuse_is_listed_but_folded_and_never_quoted(page, read):
+    abuse = comment("abuse", "Why, you dolts?", {10: 1}, kinds=["question", "abusive"])
+    read(comments=[abuse, comment("reply", "Calm down.", {10: 0.5}, parent_id="abuse")])
+    expect(page.locator("#overview section")).to_have_class(["topics"])
+    page.get_by_role("link", name="Replying to another comment").click()
+    expect(page.locator("#comments .tag")).to_have_text(["Question", "Abusive"])
+    expect(page.locator("main")).not_to_contain_text("dolts")
+    page.get_by_role("button", name="Abusive 1").click()
+    page.get_by_role("button", name="Show this comment").click()
+    shown(page).to_have_text([abuse["text"]])
 
 
 def test_right_to_left_whatever_the_first_word(page, read):
@@ -136,7 +153,7 @@ def test_kept_fields_are_text_or_web_links(page, read):
 
 
 def test_axe_finds_nothing_serious(page, read):
-    read(comments=[*COMMENTS, STORY, *RAISING])
+    read(comments=[*COMMENTS, STORY, *RAISING, *REPORTS])
     page.locator(".topics button").first.click()
     page.locator(".locate").first.click()
     assert not serious_faults(page)
@@ -225,10 +242,11 @@ def test_finding_a_topic_far_down_the_article(page, read):
 def test_markup_stays_text(page, read):
     marked = article(MARKUP, MARKUP, [MARKUP] * 4, language=MARKUP)
     marked["topics"][0] |= {"label": MARKUP, "keywords": [MARKUP]}
+    reviewed = {"article_id": MARKUP, "kinds": ["error"], "point": MARKUP, "point_by": "reviewer"}
     comments = [
         comment(MARKUP, MARKUP, {10: 0.9}, article_id=MARKUP, hour=1),
         comment("reply", MARKUP, {10: 0.5}, article_id=MARKUP, parent_id=MARKUP),
-        *(comment(f"q{i}", f"Why {MARKUP}?", {10: 0.1}, article_id=MARKUP) for i in range(3)),
+        *(comment(f"{i}{MARKUP}", f"{i} {MARKUP}?", {10: 0.1}, **reviewed) for i in range(3)),
     ]
     read([marked], comments)
     page.locator("#text .passage").first.click()
@@ -241,12 +259,17 @@ def test_markup_stays_text(page, read):
         ".words",
         ".parent q",
         "#comments .key",
+        ".points .label",
+        ".errors .cited",
+        ".corrected q",
     ):
         expect(page.locator(part).first).to_have_text(MARKUP)
     assert page.title().startswith(MARKUP)
     for visit in (
         lambda: page.goto(page.url.split("#")[0] + f"#term={MARKUP}"),
         page.locator(".back").click,
+        page.get_by_role("link", name="The brief").click,
+        page.get_by_role("link", name="All articles").click,
     ):
         assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
         visit()

@@ -19,8 +19,9 @@ from worker.archive.excerpts import excerpt
 _CITED = 200  # characters of a sentence of the article
 
 
-def write_brief(brief: Brief, style: str) -> str:
-    return STYLES[style].document(_Writer(STYLES[style]).blocks(brief))
+def write_brief(brief: Brief, style: str | Text) -> str:
+    style = STYLES[style] if isinstance(style, str) else style
+    return style.document(_Writer(style).blocks(brief))
 
 
 @dataclass

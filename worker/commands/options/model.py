@@ -62,9 +62,9 @@ encoder_options = bundle("options", *_encoder)(_options)
 method_options = bundle("options", _weights(type=FILE), *_encoder)(_options)
 
 
-def _model_settings(file: object) -> tuple[Decorator, ...]:
+def _model_settings(file: object, method: str = DEFAULT_METHOD) -> tuple[Decorator, ...]:
     return (
-        setting("--method", type=METHOD, default=DEFAULT_METHOD, help="How to align."),
+        setting("--method", type=METHOD, default=method, help="How to align."),
         *_thresholds,
         _weights(type=file),
         setting("--kind-weights", type=file, help="Weights from `newsalign train --kinds`."),
@@ -98,7 +98,14 @@ def _models(
 
 
 model_options = bundle("models", *_model_settings(FILE))(_models)
-# `serve` may need no models, so its weights files need not exist until they are loaded.
-lazy_model_options = bundle("load_models", *_model_settings(Path))(
-    lambda **settings: partial(_models, **settings)
-)
+
+
+def _lazy_options(method: str) -> Decorator:
+    """`serve` may need no models, so its weights files need not exist until they are loaded."""
+    define = bundle("load_models", *_model_settings(Path, method))
+    return define(lambda **settings: partial(_models, **settings))
+
+
+lazy_model_options = _lazy_options(DEFAULT_METHOD)
+# A newcomer types comments in their own words, which the neural method reads best.
+demo_model_options = _lazy_options("neural")

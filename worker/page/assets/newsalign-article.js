@@ -5,7 +5,8 @@
   const { $, counted, data, element, fill, highlights, localize, morphChildren, number, paging, place } = newsalign;
   const { card, chooser, colour, passage, pinnedTo, withCorrections } = newsalign.comments;
   const { words } = data;
-  const KINDS = ["scope", "sentence", "topic", "theme", "question", "comment", "placed_by", "q"];
+  const GROUPS = ["error", "point", "question"];
+  const KINDS = ["scope", "sentence", "topic", ...GROUPS, "comment", "kind", "placed_by", "q"];
   const RETRY_MS = 2000;
   const narrow = matchMedia("(max-width: 820px)");
 
@@ -17,7 +18,8 @@
   let isOutdated = false; // whether anything has changed since that page was asked for
   let retry; // the timer that asks again after a failure
   let tabStop = null; // the one sentence that Tab stops at
-  const unfolded = new Set();
+  const unfolded = new Set(); // long comments that are shown whole
+  const revealed = new Set(); // abusive comments that have been opened
   const pagesRead = new Map(); // the views that Next has left, by their list and their end
 
   const choice = () => `${view.kind}=${view.target}`;
@@ -27,12 +29,12 @@
   const title = () => source()?.querySelector(".label") ?? source();
   const address = (fields) => `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value))}`;
 
-  // The sentence or the button that the list belongs to. The server may know a question by an asker
-  // who has been removed, and its list then tells which question that is.
+  // The sentence or the button that the list belongs to. The server may know a group by a comment
+  // that has left it, and its list then tells which group that is.
   function source() {
     if (view.kind === "sentence") return passage(view.target);
-    const asker = view.kind === "question" && listed?.comments[0];
-    return chooser(choice()) ?? (asker ? chooser(`question=${asker.comment_id}`) : null);
+    const member = GROUPS.includes(view.kind) && listed?.comments[0];
+    return chooser(choice()) ?? (member ? chooser(`${view.kind}=${member.comment_id}`) : null);
   }
 
   // Back, Forward and a reload all return to what this notes.
@@ -76,11 +78,12 @@
 
   function drawList() {
     const { total, comments = [], order, offset, next = null, previous = null } = listed ?? {};
-    const reason = title()?.textContent ?? view.target;
+    const reason = source()?.dataset.words ?? title()?.textContent ?? view.target;
     const cards = comments.map((comment) =>
       card(comment, {
         chosen: comment.comment_id === view.chosen,
         unfolded: unfolded.has(comment.comment_id),
+        revealed: revealed.has(comment.comment_id),
         highlights: highlights[view.kind]?.(comment.text, reason) ?? [],
       }),
     );
@@ -108,12 +111,12 @@
     const [chosen, label] = [source(), title()];
     const scope = { scope: target, sentence: "passage", topic: "passage" }[kind];
     for (const tab of $("tabs").children) tab.setAttribute("aria-current", tab.dataset.choice === `scope=${scope}`);
-    for (const node of document.querySelectorAll("#overview button, .passage")) {
+    for (const node of document.querySelectorAll("#overview [data-choice], #kinds button, .passage")) {
       node.setAttribute("aria-pressed", node === chosen);
     }
 
     const cited = chosen?.dataset.sentence && passage(chosen.dataset.sentence);
-    $("subject").hidden = !chosen;
+    $("subject").hidden = !chosen || kind === "comment" || kind === "kind";
     $("subject").className = `subject ${kind} ${colour(chosen)}`;
     $("subject").textContent = label?.textContent ?? "";
     $("subject").dir = label?.closest("[dir]").dir ?? "auto";
@@ -161,11 +164,18 @@
     remember();
   }
 
+  // A theme was the comments that share a phrase. The brief's `themes` now has points' names.
+  function themeAddress(phrase) {
+    const label = [...document.querySelectorAll(".points .label")].find((each) => each.textContent === phrase);
+    return label ? ["point", label.closest("li").dataset.key] : ["q", phrase];
+  }
+
   function readAddress() {
     const fragment = new URLSearchParams(location.hash.slice(1));
     // Addresses from earlier releases may have been shared.
     if (fragment.has("unmatched")) fragment.set("scope", "none");
     if (fragment.has("term")) fragment.set("q", fragment.get("term"));
+    if (fragment.has("theme")) fragment.set(...themeAddress(fragment.get("theme")));
     const kind = KINDS.find((name) => fragment.get(name));
     const busy = $("tabs").querySelector("[data-any]")?.dataset.choice.split("=")[1] ?? "passage";
     const target = fragment.get(kind) ?? busy;
@@ -243,8 +253,9 @@
       event.preventDefault();
       $("pane").focus({ preventScroll: true });
       go(Object.fromEntries(new URLSearchParams(control.hash.slice(1))));
-    } else if (control?.matches(".unfold")) {
-      if (!unfolded.delete(item.dataset.key)) unfolded.add(item.dataset.key);
+    } else if (control?.matches(".unfold, .reveal")) {
+      const opened = control.matches(".unfold") ? unfolded : revealed;
+      if (!opened.delete(item.dataset.key)) opened.add(item.dataset.key);
       drawList();
     } else if (control ? control.matches(".locate") : item?.querySelector(".locate") && getSelection().isCollapsed) {
       chooseComment(item.dataset.key);

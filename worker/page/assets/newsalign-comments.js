@@ -1,24 +1,35 @@
-// Drawing a comment, with any correction that is on its way. Users' text enters the page only as text nodes.
+// Drawing a comment, with any correction that is on its way.
 "use strict";
 
 newsalign.comments = (() => {
   const LONG = 420; // bytes, beyond which a comment is folded
   const EXPECTED_MS = 10_000; // after which the list shows only what has been published
   const { $, data, element } = newsalign;
+  const { opening, paragraphs } = newsalign.text;
   const { words } = data;
 
   const passage = (id) => $("text").querySelector(`[data-key="${Number(id)}"]`);
 
-  // The button for a choice. A question is known by any of its askers, since which is first changes.
+  const members = (button) => JSON.parse(button.dataset.members ?? "[]");
+
+  // The button for a choice. A group is known by any of its comments, since which is first changes.
   function chooser(choice) {
-    const buttons = [...document.querySelectorAll("#overview button, #headline button")];
-    const isAsked = ({ dataset }) => JSON.parse(dataset.askers ?? "[]").some((id) => choice === `question=${id}`);
-    return buttons.find((button) => button.dataset.choice === choice) ?? buttons.find(isAsked);
+    const [kind] = choice.split("=");
+    const buttons = [...document.querySelectorAll(":is(#overview, #headline, #kinds) [data-choice]")];
+    const isGroup = (button) => button.dataset.choice.startsWith(`${kind}=`) && members(button).includes(choice.slice(kind.length + 1));
+    return buttons.find((button) => button.dataset.choice === choice) ?? buttons.find(isGroup);
   }
 
   const colour = (node) => node?.className.match(/\bt\d\b/)?.[0] ?? "on-story";
   const pinnedTo = (comment) => (comment?.scope === "passage" && passage(comment.sentences?.[0]?.id)) || null;
-  const placedBy = ({ via, moved, set_aside }) => (via === "editor" || set_aside ? "editor" : moved && "examples");
+  const placedBy = ({ via, moved, set_aside }) => (via === "editor" || set_aside ? "editor" : via === "reviewer" ? via : moved && "examples");
+  const isAbusive = (comment) => Boolean(comment.kinds?.includes("abusive"));
+
+  // The fields of a correction that an editor has given it.
+  function corrected(comment) {
+    const authors = { scope: placedBy(comment), kinds: comment.kinds_by, point: comment.point_by };
+    return Object.keys(authors).filter((field) => authors[field] === "editor");
+  }
 
   // Kafka only accepts a correction, and its record follows. The list shows it meanwhile.
   const expected = new Map();
@@ -27,7 +38,7 @@ newsalign.comments = (() => {
   function showCorrection({ comment_id: id, scope, sentence }, isPublished) {
     const fields = scope ? { via: "editor", scope, ...(scope === "passage" && { sentences: [{ id: sentence }] }) } : { via: null, set_aside: false };
     const reload = () => document.dispatchEvent(new Event("newsalign:updated"));
-    if (!isPublished) {
+    if (!isPublished && scope !== undefined) {
       expected.set(id, fields);
       setTimeout(() => expected.get(id) === fields && expected.delete(id) && reload(), EXPECTED_MS);
     }
@@ -45,71 +56,70 @@ newsalign.comments = (() => {
     return { ...page, comments, total: page.total - page.comments.length + comments.length };
   }
 
-  // The text between two places, with its highlights marked.
-  function marked(text, from, to, highlights) {
-    const parts = [];
-    for (const [start, end] of highlights.filter(([start, end]) => start < to && end > from)) {
-      const [before, within] = [text.slice(from, start), text.slice(Math.max(start, from), Math.min(end, to))];
-      parts.push(before, within && element("mark", {}, within));
-      from = end;
-    }
-    return [...parts, text.slice(from, to)];
-  }
-
-  function paragraphs(text, highlights = [], from = 0) {
-    return [...text.matchAll(/[^\n]+/g)].flatMap(({ 0: line, index }) => {
-      const isQuote = line.startsWith("> ");
-      const [start, end] = [Math.max(index + (isQuote ? 2 : 0), from), index + line.length];
-      return end <= from ? [] : element(isQuote ? "blockquote" : "p", { dir: "auto" }, ...marked(text, start, end, highlights));
-    });
-  }
-
-  // A folded comment opens a few words before its longest highlight, which is the most telling.
-  function opening(text, highlights) {
-    const [start = 0] = highlights.reduce((best, span) => (best[1] - best[0] >= span[1] - span[0] ? best : span), []);
-    const [lead] = text.slice(0, start).match(/^.{0,60}$|(?<!\S).{1,50}$|.{0,20}$/u);
-    return start - lead.length;
-  }
-
   function keptField([name, value]) {
     if (!/^https?:\/\/\S+$/i.test(value)) return element("bdi", { title: name }, value);
     return element("a", { class: "link", href: value, title: value, rel: "nofollow noreferrer ugc" }, `${name} ↗`);
   }
 
-  function card(comment, { chosen, unfolded, highlights }) {
-    const { comment_id: id, text, created_at, parent_id, parent_excerpt, scope, via, extra } = comment;
-    const lang = $("text").lang;
+  const button = (name, label, more) => element("button", { class: `link ${name}`, ...more }, label);
+
+  function body(comment, { unfolded, revealed, highlights }) {
+    if (isAbusive(comment) && !revealed) return [button("reveal", words.reveal, { "aria-expanded": false })];
+    const { text } = comment;
     const long = new TextEncoder().encode(text).length > LONG || text.split("\n").length > 7;
     const folded = long && !unfolded;
     const from = folded ? opening(text, highlights) : 0;
+    return [
+      element("div", { class: `words${folded ? " folded" : ""}${from ? " abridged" : ""}`, lang: $("text").lang }, ...paragraphs(text, highlights, from)),
+      long && button("unfold", folded ? words.read_more : words.read_less, { "aria-expanded": !folded }),
+      isAbusive(comment) && button("reveal", words.conceal, { "aria-expanded": true }),
+    ];
+  }
+
+  // Who has placed it, and who has given its kinds and its point.
+  function notes(comment) {
+    const { via, set_aside, kinds_by, point, point_by } = comment;
+    const note = (...parts) => element("span", { class: "corrected" }, ...parts);
+    return [
+      placedBy(comment) && note(set_aside && via !== "editor" ? words.set_aside : words.placed[placedBy(comment)]),
+      kinds_by && note(words.kinds_by[kinds_by]),
+      point_by && note(words.point_by[point_by], point ? element("q", { dir: "auto" }, point) : words.no_point),
+    ];
+  }
+
+  function card(comment, state) {
+    const { comment_id: id, created_at, parent_id, parent_excerpt, scope, extra, kinds = [], resolved } = comment;
+    const lang = $("text").lang;
     const sentence = pinnedTo(comment);
     const topic = sentence && chooser(`topic=${sentence.dataset.topic}`).querySelector(".label");
     const address = (id) => `#${new URLSearchParams({ comment: id })}`;
-    const button = (name, label, more) => element("button", { class: `link ${name}`, ...more }, label);
+    const tag = (name) => element("span", { class: `tag ${name}` }, words.tags[name]);
+    const parent = parent_excerpt ? [element("span", {}, `${words.reply} `), element("q", { lang, dir: "auto" }, parent_excerpt)] : [words.unquoted_reply];
     return element(
       "li",
-      { "data-key": id, class: `${sentence ? colour(sentence) : `on-${scope ?? "none"}`}${chosen ? " chosen" : ""}` },
+      { "data-key": id, class: `${sentence ? colour(sentence) : `on-${scope ?? "none"}`}${state.chosen ? " chosen" : ""}` },
       extra && element("p", { class: "extra" }, ...Object.entries(extra).map(keptField)),
-      parent_excerpt &&
-        element("a", { class: "parent", href: address(parent_id) }, element("span", {}, `${words.reply} `), element("q", { lang, dir: "auto" }, parent_excerpt)),
-      element("div", { class: `words${folded ? " folded" : ""}${from ? " abridged" : ""}`, lang }, ...paragraphs(text, highlights, from)),
-      long && button("unfold", folded ? words.read_more : words.read_less, { "aria-expanded": !folded }),
+      parent_id && element("a", { class: "parent", href: address(parent_id) }, ...parent),
+      ...body(comment, state),
       element(
         "footer",
         {},
         element("a", { class: "address", href: address(id), title: words.address }, created_at ? element("time", { datetime: created_at }) : words.link),
         topic ? element("bdi", { class: "key", lang }, topic.textContent) : element("span", { class: "key" }, words.scopes[scope] ?? words.scopes.none),
-        placedBy(comment) && element("span", { class: "corrected" }, via === "editor" ? words.corrected : comment.set_aside ? words.set_aside : words.moved),
+        ...kinds.map((kind) => tag(kind === "error" && resolved ? "resolved" : kind)),
+        ...notes(comment),
         element(
           "span",
           { class: "buttons" },
-          placedBy(comment) === "editor" && button("editing undo", words.editor.undo),
+          corrected(comment).length && button("editing undo", words.editor.undo),
+          (resolved || kinds.includes("error")) && button("editing resolve", resolved ? words.editor.reopen : words.editor.resolve),
+          button("editing relabel", words.editor.label_it),
           button("editing move", words.editor.move_it),
-          sentence && button("locate", words.locate, { "aria-pressed": chosen }),
+          sentence && button("locate", words.locate, { "aria-pressed": state.chosen }),
         ),
       ),
     );
   }
 
-  return { card, chooser, colour, paragraphs, passage, pinnedTo, showCorrection, withCorrections };
+  return { card, chooser, colour, corrected, isAbusive, members, passage, pinnedTo, showCorrection, withCorrections };
 })();

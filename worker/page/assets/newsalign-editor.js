@@ -5,7 +5,7 @@ newsalign.editor = (() => {
   const KEY = "newsalign token";
   const NOTICE_MS = 12_000;
   const { $, data, picker } = newsalign;
-  const { chooser, find, pinnedTo, showCorrection } = newsalign.comments;
+  const { chooser, corrected, find, pinnedTo, showCorrection } = newsalign.comments;
   const { article_id } = data;
   const words = data.words.editor;
 
@@ -36,10 +36,12 @@ newsalign.editor = (() => {
     return answer;
   }
 
-  async function post(fields) {
-    const [{ outcome }] = (await request("api/corrections", { article_id, ...fields })).results;
-    if (outcome === "rejected") throw failure("topic" in fields ? "topic" : "comment");
-    if ("comment_id" in fields) showCorrection(fields, outcome !== "accepted");
+  // Takes one correction or a list. A list is saved even if some of its comments have been removed.
+  async function post(given) {
+    const corrections = [given].flat();
+    const { results } = await request("api/corrections", corrections.map((fields) => ({ article_id, ...fields })));
+    if (results.every(({ outcome }) => outcome === "rejected")) throw failure("topic" in given ? "topic" : "comment");
+    if ("comment_id" in corrections[0]) showCorrection(corrections[0], results[0].outcome !== "accepted");
   }
 
   // One at a time, since the server may apply overlapping requests in either order.
@@ -53,7 +55,18 @@ newsalign.editor = (() => {
     return /^\d/.test(place) ? { comment_id, scope: "passage", sentence: Number(place) } : { comment_id, scope: place };
   }
 
-  const restoring = (comment) => placing(comment, comment.via === "editor" ? placeOf(comment) : null);
+  // The correction that hands these fields back to the reviewer or to newsalign.
+  const undoing = ({ comment_id }, fields) => ({ comment_id, ...Object.fromEntries(fields.map((field) => [field, null])) });
+
+  // The correction that brings these fields back to how they now are.
+  function restoring(comment, fields) {
+    const given = {
+      scope: comment.via === "editor" && placing(comment, placeOf(comment)),
+      kinds: comment.kinds_by === "editor" && { kinds: comment.kinds },
+      point: comment.point_by === "editor" && { point: comment.point ?? "" },
+    };
+    return Object.assign(undoing(comment, fields), ...fields.map((field) => given[field]));
+  }
 
   // `earlier` is the correction that Undo sends, if it is offered.
   let fading;
@@ -79,7 +92,7 @@ newsalign.editor = (() => {
     const current = placeOf(comment);
     const answer = (place) => {
       picker.dialog.close();
-      change(placing(comment, place), place === current ? words.saved_in_place : words.saved_move, restoring(comment));
+      change(placing(comment, place), place === current ? words.saved_in_place : words.saved_move, restoring(comment, ["scope"]));
     };
     picker.open({ reviewing: false });
     picker.ask(comment, answer, current);
@@ -88,7 +101,7 @@ newsalign.editor = (() => {
   // The dialog stays open, with the reason, unless `submit` succeeds. Only then is `done` called.
   // If the editor closes it while waiting, `withdraw` is called instead.
   function ask(dialog, { submit, done, withdraw }) {
-    const [form, input, error, button] = ["form", "input", ".error", ".primary"].map((part) => dialog.querySelector(part));
+    const [form, input, error, button] = ["form", "input:not([type=checkbox])", ".error", ".primary"].map((part) => dialog.querySelector(part));
     let pending = null;
     function wait(attempt) {
       pending = attempt;
@@ -141,7 +154,10 @@ newsalign.editor = (() => {
   $("comments").addEventListener("click", ({ target: button }) => {
     const comment = find(button.closest("li")?.dataset.key);
     if (comment && button.matches(".move")) move(comment);
-    if (comment && button.matches(".undo")) change(placing(comment), words.undone, !comment.set_aside && restoring(comment));
+    if (comment && button.matches(".undo")) {
+      const fields = corrected(comment);
+      change(undoing(comment, fields), words.undone, !comment.set_aside && restoring(comment, fields));
+    }
   });
   $("name").addEventListener("click", () => {
     const { name, earlier } = chosenTopic();
@@ -164,5 +180,5 @@ newsalign.editor = (() => {
   }
   keep(sessionStorage.getItem(KEY));
 
-  return { announce, placing, request, save };
+  return { announce, ask, change, placing, request, restoring, save };
 })();

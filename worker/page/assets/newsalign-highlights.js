@@ -20,13 +20,11 @@ newsalign.highlights = (() => {
 
   const q = (text, search) => foldedSpans(text, searchWords(search).sort((a, b) => b.length - a.length).map(literal).join("|"));
 
-  // A theme's comments share its words' stems or its acronym. The page has no stemmer, so it lets
-  // the last two letters of a longer word vary.
-  function theme(text, phrase) {
-    const stems = searchWords(phrase).map((word) => `${literal(word.replace(/(?<=\p{Ll}{4})\p{Ll}{1,2}$/u, ""))}\\p{Ll}*`);
-    const found = foldedSpans(text, `(?<!\\p{Ll}(?=\\p{Ll}))${stems.join("\\P{L}*")}`);
-    const initials = phrase.match(/(?<!\S)\p{Lu}/gu) ?? [];
-    return found.length || initials.length < 2 ? found : spans(text, `(?<!\\p{LC})${initials.join("\\.?")}(?!\\p{Lu})`);
+  // A point's comments share its words' stems. The page has no stemmer, so it lets the last two
+  // letters of a longer word vary.
+  function point(text, keywords) {
+    const stems = searchWords(keywords).map((word) => `${literal(word.replace(/(?<=\p{Ll}{4})\p{Ll}{1,2}$/u, ""))}\\p{Ll}*`);
+    return foldedSpans(text, `(?<!\\p{Ll}(?=\\p{Ll}))(?:${stems.join("|")})`);
   }
 
   // Of the sentences that ask something, the one that shares most words with the question.
@@ -39,5 +37,5 @@ newsalign.highlights = (() => {
     return best.map(({ index, segment }) => [index, index + segment.trimEnd().length]);
   }
 
-  return { q, question, theme };
+  return { point, q, question };
 })();

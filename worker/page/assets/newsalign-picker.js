@@ -5,7 +5,8 @@
 newsalign.picker = (() => {
   const NUMBERED = 9; // the sentences that a digit can choose
   const { $, counted, data, element, fold, localize, searcher } = newsalign;
-  const { paragraphs, passage } = newsalign.comments;
+  const { isAbusive, passage } = newsalign.comments;
+  const { paragraphs } = newsalign.text;
   const { words } = data;
   const [dialog, search] = [$("picker"), $("sentence-search")];
   let question = null;
@@ -64,7 +65,8 @@ newsalign.picker = (() => {
     question = { comment, answer, current };
     const said = (text) => element("div", { class: "words", lang: $("text").lang }, ...paragraphs(text));
     const parent = comment.parent_text ?? comment.parent_excerpt;
-    present(said(comment.text), parent && element("div", { class: "parent" }, heading(words.reply), said(parent)));
+    const own = isAbusive(comment) ? element("details", {}, element("summary", {}, words.reveal), said(comment.text)) : said(comment.text);
+    present(own, parent && element("div", { class: "parent" }, heading(words.reply), said(parent)));
     search.value = "";
     drawPlaces();
   }
