@@ -15,7 +15,7 @@ T = TypeVar("T")
 Json = dict[str, Any]
 Kind = Literal["articles", "comments", "corrections"]
 
-_TIMEOUT = 300  # seconds. A write waits for its articles' backlogs, and a brief for its themes.
+_TIMEOUT = 300  # seconds. A write waits for its articles' backlogs, and a brief for its points.
 _PAGE = 100  # the most that a list gives at once
 
 

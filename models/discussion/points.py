@@ -30,6 +30,7 @@ _CUT = 1.7  # Groups merge while their likeness is this many standard deviations
 # groups are made by chance.
 _COHESION = 0.22
 _NAMED_FROM = 12  # comments, the most typical
+_TYPICAL = 0.5  # A sentence with less than this share of the best one's score is a poor example.
 _KEYWORDS = 5
 _KNOWN = 0.25  # A point is new if the article has less than this share of its keywords' weight.
 _NAME_BYTES = 30, 90  # A sentence of this size can stand alone, and is read at a glance.
@@ -65,9 +66,10 @@ def find_points(
         members = [members[place] for place in np.argsort(-typicality, kind="stable")]
         weights = {columns[column]: float(centre[column]) for column in centre.nonzero()[0]}
         typical = [index for index in members if remarks[index].is_quotable][:_NAMED_FROM]
-        said = _best_sentences({i: remarks[i].text for i in typical}, weights, article, language)
+        gist = weights | terms_of(name or "", language)  # A given name's words weigh the most.
+        said = _best_sentences({i: remarks[i].text for i in typical}, gist, article, language)
         if name := name or next(iter(said.values()), None):
-            keywords = dict(Counter(_stems(weights)).most_common(_KEYWORDS))
+            keywords: Terms = dict(Counter(_stems(weights)).most_common(_KEYWORDS))
             shared = sum(weight**2 for stem, weight in keywords.items() if stem in known)
             is_new = shared < _KNOWN * sum(weight**2 for weight in keywords.values())
             points.append(Point(name, members, said, keywords, is_new))
@@ -166,8 +168,9 @@ def _best_sentences(
             if likeness := cosine(terms_of(sentence, language), centre):
                 scored.append((likeness * fit, index, sentence))
     best: dict[int, str] = {}
-    for _, index, sentence in sorted(scored, reverse=True):
-        best.setdefault(index, sentence)
+    for score, index, sentence in (ranked := sorted(scored, reverse=True)):
+        if score >= _TYPICAL * ranked[0][0]:
+            best.setdefault(index, sentence)
     return best
 
 

@@ -25,9 +25,12 @@ _TYPICAL = 3  # comments that are shown for a point
 _CANDIDATES = 100  # of a kind, the likeliest, whose sentences are read
 _EXCERPT = 280  # characters
 _SHORT = 40  # bytes, or about eight words
-# Only a comment under this probability of abuse is quoted. In cross-validation, that left half of
-# a rough discussion to choose from, and under 2% of that half were abusive.
-_SAFE = 0.04
+# Only a comment under this probability of abuse is quoted. In cross-validation, that left 39% of
+# a rough discussion to choose from, and under 1% of those were abusive.
+_SAFE = 0.02
+# A word with a sign in place of a letter, which is how abuse gets past lists of words.
+_DISGUISED = re.compile(r"(?<!\S)[A-Za-z][a-z]*[01345@$*]+[a-z]+\b")
+_LIKELY_EXPERIENCE = 0.3  # Above this probability, most were real in cross-validation.
 _CITED = re.compile(r"""(?<!\w)["“'‘「]([^"“”「」\n]{3,80}?)["”'’」](?!\w)|“([^“”\n]{2,80})”""")
 
 Addressed = Literal["point", "question"]  # Each is known by the id of any of its comments.
@@ -138,7 +141,8 @@ class Reading:
 
     def experiences(self) -> list[Group]:
         """An experience is a story, so it is told from its beginning."""
-        tellers = self._likeliest("experience")[:_MOST_EXPERIENCES]
+        likeliest = self._likeliest("experience")[:_MOST_EXPERIENCES]
+        tellers = [c for c in likeliest if c.kind_scores["experience"] >= _LIKELY_EXPERIENCE]
         texts = (_joined(own_sentences(c.text, self._language.code)) for c in tellers)
         return [
             _group([_Saying(comment, text, text, 1)], _shared_pin([comment]))
@@ -181,7 +185,10 @@ class Reading:
 
 
 def is_quotable(comment: AlignmentRecord) -> bool:
-    return "abusive" not in comment.kinds and comment.kind_scores.get("abusive", 0) < _SAFE
+    if "abusive" in comment.kinds or comment.kind_scores.get("abusive", 0) >= _SAFE:
+        return False
+    # A report of an error often spells out code or a typo.
+    return bool(comment.kinds_by) or "error" in comment.kinds or not _DISGUISED.search(comment.text)
 
 
 def _with_kinds(comment: AlignmentRecord) -> AlignmentRecord:

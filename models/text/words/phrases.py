@@ -1,4 +1,4 @@
-"""The names and phrases in a sentence that could stand in a label or name a theme."""
+"""The names and phrases in a sentence that could stand in a label."""
 
 import functools
 import math

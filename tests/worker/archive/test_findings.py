@@ -84,6 +84,28 @@ def test_nothing_is_quoted_from_a_comment_that_may_be_abusive():
     assert found(discussion(FERRY + CHATTER, kinds=["abusive"])).points == []
 
 
+@pytest.mark.parametrize(
+    ("word", "given", "is_quoted"),
+    [("tw1t", {}, False), ("tw*t", {}, False), ("MP3", {}, True),
+     ("tw1t", {"kinds_by": "editor"}, True)],
+)  # fmt: skip
+def test_a_disguised_word_is_not_quoted_unless_an_editor_passed_it(word, given, is_quoted):
+    asked = discussion([f"Which {word} audits the bus company?"], **ASKS, **given)
+    assert bool(found(asked).questions) == is_quoted
+
+
+def test_a_doubtful_experience_is_not_listed():
+    (told,) = discussion(["I worked there."], kinds=["experience"])
+    told["kind_scores"] |= {"experience": 0.2}
+    assert found([told]).experiences == []
+
+
+def test_a_given_name_chooses_the_excerpt():
+    comments = discussion([f"{FERRY[0]} Councillors were bribed.", *FERRY[1:], *CHATTER])
+    comments[0]["point"] = "Councillors were bribed"
+    assert found(comments).points[0].typical["0"] == "Councillors were bribed."
+
+
 def test_like_questions_are_grouped_beside_their_passage():
     others = [
         comment("lone", "Who audits the bus company?", {10: 0.9}, scope="story", **ASKS),
