@@ -13,6 +13,7 @@ from worker.archive.search import containing
 from worker.archive.span import ALWAYS, Span
 from worker.archive.tables import decode_comment, strong_sentences
 from worker.archive.terms import terms
+from worker.archive.versions import per_version
 from worker.results import AlignmentRecord, ScoredSentence, Sentence, TopicsRecord
 
 TERMS = 12
@@ -33,8 +34,8 @@ class Discussion:
 
     def __init__(self, db: sqlite3.Connection, row: tuple[bytes, int, int, int, int]) -> None:
         self._db = db
-        record, self.total, self.revision, self.changes, self.erased = row
-        self.article = msgspec.json.decode(record, type=TopicsRecord)
+        self.published, self.total, self.revision, self.changes, self.erased = row
+        self.article = msgspec.json.decode(self.published, type=TopicsRecord)
         self.id = self.article.article_id
         self.found: Findings | None = None  # until `FindingsCache` attaches them
 
@@ -46,7 +47,7 @@ class Discussion:
         """How many comments are on a `passage`, on the `story` and on `none`: `total` in all."""
         query = """SELECT scope, sum(comments) FROM places WHERE article = ? AND comments
                    GROUP BY scope"""
-        return Counter(dict(self._db.execute(query, [self.id])))
+        return Counter(self._pairs(query))
 
     def count(self, span: Span) -> int:
         if span == ALWAYS:
@@ -61,18 +62,18 @@ class Discussion:
         )
         query = f"""SELECT {kind}, {counting} WHERE article = ? AND scope = 'passage'
                     AND {span.condition()} GROUP BY {kind} HAVING n"""
-        return Counter(dict(self._db.execute(query, [self.id])))
+        return Counter(self._pairs(query))
 
     def placed_by(self) -> Counter[str]:
         """How many comments an `editor` and the `reviewer` placed, and their `examples` moved."""
         query = """SELECT placed_by, count(*) FROM comments
                    WHERE article = ? AND placed_by IS NOT NULL GROUP BY placed_by"""
-        return Counter(dict(self._db.execute(query, [self.id])))
+        return Counter(self._pairs(query))
 
     def counts(self, kind: Literal["topic", "sentence", "kind"]) -> Counter[int | str]:
         """How many comments name each in any of their three places, or have each kind."""
         query = "SELECT target, count(*) FROM links WHERE article = ? AND kind = ? GROUP BY target"
-        return Counter(dict(self._db.execute(query, [self.id, kind])))
+        return Counter(self._pairs(query, kind))
 
     def busiest_sentence(self) -> Sentence | None:
         counts = self.pinned("sentence")
@@ -147,13 +148,18 @@ class Discussion:
 
     def missed_terms(self) -> list[tuple[str, int]]:
         """The commonest words that unmatched comments share and the article lacks, with counts."""
-        texts = [self.article.title, *(sentence.text for sentence in self.article.sentences)]
-        known = terms("\n".join(texts), self.article.language)
+        known = _own_terms(self)
         query = """SELECT target, count(*) AS n FROM links WHERE article = ? AND kind = 'term'
                    GROUP BY target HAVING n > 1 ORDER BY n DESC, target LIMIT ?"""
-        shared = self._db.execute(query, [self.id, TERMS + len(known)]).fetchall()
-        missed = [(stem, count) for stem, count in shared if stem not in known]
-        return [(self._spelling(stem), count) for stem, count in missed[:TERMS]]
+        shared = self._pairs(query, TERMS + len(known))
+        missed = sorted(shared.keys() - known, key=lambda stem: (-shared[stem], stem))[:TERMS]
+        spellings = self._spellings(missed) if missed else {}
+        return [(spellings[stem], shared[stem]) for stem in missed]
+
+    def _pairs(self, query: str, *values: object) -> dict[Any, Any]:
+        """A query's two columns, as keys and values. Its first parameter is the article's id."""
+        whole = f"WITH pair(a, b) AS ({query}) SELECT json_group_array(json_array(a, b)) FROM pair"
+        return dict(msgspec.json.decode(self._db.execute(whole, [self.id, *values]).fetchone()[0]))
 
     def _records(self, clauses: str) -> list[AlignmentRecord]:
         query = f"""SELECT CAST(group_concat(record) AS BLOB) FROM (SELECT record FROM comments
@@ -161,11 +167,19 @@ class Discussion:
         (records,) = self._db.execute(query, [self.id]).fetchone()
         return msgspec.json.decode(b"[%b]" % (records or b""), type=list[AlignmentRecord])
 
-    def _spelling(self, stem: str) -> str:
-        """The commonest, and of equals one in lower case."""
-        query = """SELECT word FROM links WHERE article = ? AND kind = 'term' AND target = ?
-                   GROUP BY word ORDER BY count(*) DESC, word DESC LIMIT 1"""
-        return str(self._db.execute(query, [self.id, stem]).fetchone()[0])
+    def _spellings(self, stems: list[str]) -> dict[str, str]:
+        """The commonest of each, and of equals one in lower case."""
+        query = """SELECT value, (
+                   SELECT word FROM links WHERE article = ? AND kind = 'term' AND target = value
+                   GROUP BY word ORDER BY count(*) DESC, word DESC LIMIT 1) FROM json_each(?)"""
+        return self._pairs(query, msgspec.json.encode(stems).decode())
+
+
+@per_version
+def _own_terms(discussion: Discussion) -> frozenset[str]:
+    article = discussion.article
+    texts = [article.title, *(sentence.text for sentence in article.sentences)]
+    return frozenset(terms("\n".join(texts), article.language))
 
 
 def find(db: sqlite3.Connection, article_id: str) -> Discussion | None:

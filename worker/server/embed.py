@@ -10,8 +10,9 @@ from worker.archive.archive import ArchiveReader
 from worker.archive.discussion import Discussion, find
 from worker.archive.excerpts import excerpt
 from worker.archive.search import address_key
+from worker.archive.versions import per_version
 from worker.page.embed.bundle import script
-from worker.page.embed.fingerprints import pins
+from worker.page.embed.fingerprints import fingerprints, pins
 from worker.page.embed.quotations import quotations
 from worker.results import to_json
 from worker.server.answer_cache import AnswerCache
@@ -80,7 +81,7 @@ class Embed:
         with self._archive.reading() as db:
             discussion = _discussion(db, article_id)
             story, pinned = discussion.scopes()["story"], discussion.pinned("sentence")
-        sentences = pins(discussion.article.sentences, pinned, fold=fold)
+        sentences = pins(discussion.article.sentences, _fingerprints(discussion, fold), pinned)
         counts = {"total": discussion.total, "story": story, "sentences": sentences}
         return to_json({"id": article_id} | counts)
 
@@ -111,6 +112,11 @@ class Embed:
             for comment, parent, (_, sentence) in zip(comments, parents, rows, strict=True)
         ]
         return to_json({"total": total, "comments": listed})
+
+
+@per_version
+def _fingerprints(discussion: Discussion, fold: bool) -> list[str]:
+    return fingerprints(discussion.article.sentences, fold=fold)
 
 
 def _discussion(db: sqlite3.Connection, article_id: str) -> Discussion:

@@ -52,12 +52,13 @@ def fingerprint(sentence: str) -> str:
     return f"{len(units) // 2}-{zlib.crc32(units):x}"
 
 
-def pins(sentences: Sequence[Sentence], counts: Mapping[int, int], *, fold: bool) -> list[Pin]:
-    """`counts` are those of the pinned comments, by sentence id.
+def fingerprints(sentences: Sequence[Sentence], *, fold: bool) -> list[str]:
+    """Copies of the released script, which sites may have kept, do not `fold` the page's text."""
+    return [fingerprint(folded(each.text) if fold else each.text) for each in sentences]
 
-    Copies of the released script, which sites may have kept, do not `fold` the page's text.
-    """
-    prints = [fingerprint(folded(each.text) if fold else each.text) for each in sentences]
+
+def pins(sentences: Sequence[Sentence], prints: list[str], counts: Mapping[int, int]) -> list[Pin]:
+    """`counts` are those of the pinned comments, by sentence id."""
     copies = Counter(prints)
     return [
         Pin(sentence.id, counts[sentence.id], own, before, after, copies[own] > 1)
