@@ -17,10 +17,10 @@ import jinja2
 from models.text.words.identification import base_language
 from producers.limits import LABEL_CHARACTERS
 from worker.archive.brief.records import Brief
-from worker.archive.brief.styles import Html, Item
 from worker.archive.brief.writing import write_brief
 from worker.archive.discussion import SORTS, Discussion, discussions, totals
 from worker.archive.search import MOST_CHARACTERS
+from worker.page.brief import BriefInPage, with_links
 from worker.page.timeline import DAY, Series, timeline
 from worker.results import Sentence, TopicsRecord
 
@@ -51,7 +51,7 @@ class Pages:
 
     article_url: Callable[[str], str]
     index_url: Callable[[IndexPage], str]
-    brief_urls: Mapping[str, str]  # by the key of each link's wording
+    brief_urls: Mapping[str, str]  # by span, of which the index links to the first
     live: bool
     editable: bool = False
 
@@ -103,7 +103,7 @@ class Pages:
 
     def brief(self, brief: Brief) -> str:
         """It takes too long to make for a page to follow it, so it has no liveness."""
-        body = write_brief(brief, _BriefInPage())
+        body = write_brief(with_links(brief, self.article_url), BriefInPage())
         return self._render("brief.html", "en", body=body, liveness=None)
 
     def notice(self, key: str, liveness: Liveness) -> str:
@@ -113,18 +113,6 @@ class Pages:
         words = _WORDING.get(language, _WORDING["en"])
         home = self.index_url(IndexPage())
         return _templates.get_template(template).render(values, pages=self, words=words, home=home)
-
-
-class _BriefInPage(Html):
-    """The page's policy allows none of the inline styles that a mail needs."""
-
-    def items(self, items: Iterable[Item]) -> str:
-        return "<ul>{}</ul>".format(
-            "".join(f"<li>{''.join(map(self.paragraph, lines))}</li>" for lines in items)
-        )
-
-    def document(self, blocks: Iterable[str]) -> str:
-        return "\n".join(blocks)
 
 
 def count_pages(db: sqlite3.Connection, search: str = "") -> int:

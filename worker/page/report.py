@@ -35,7 +35,7 @@ def _index_file(page: IndexPage) -> str:
     return "index.html" if page.number == 1 else f"index-{page.number}.html"
 
 
-_PAGES = Pages(article_file, _index_file, {"brief": _BRIEF}, live=False)
+_PAGES = Pages(article_file, _index_file, {"always": _BRIEF}, live=False)
 
 
 def write_report(archive: Archive, folder: Path) -> Path:

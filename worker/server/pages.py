@@ -22,7 +22,7 @@ from worker.server.api import search_and_sort, whole_number
 
 _CACHE_BYTES = 16 * 2**20
 _QUICK_COMMENTS = 500  # with more, a page opens first and gets its points when it polls
-_BRIEFS = {"daily_brief": "brief?days=1", "weekly_brief": "brief?days=7"}
+_BRIEFS = {"day": "brief?days=1", "week": "brief?days=7", "always": "brief"}
 
 
 class Feed(Protocol):

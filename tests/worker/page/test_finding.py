@@ -72,9 +72,16 @@ def test_the_live_index_searches_every_articles_comments(page, live):
 
 def test_the_index_leads_to_the_brief(page, open_index):
     now = {"created_at": (datetime.now(UTC) - timedelta(days=2)).isoformat()}
-    open_index([article()], [each | now for each in REPORTS])
-    page.get_by_role("link", name="brief").last.click()
+    comments = [*REPORTS, comment("c", "Hi", article_id="b")]
+    open_index([article(), article("b", "Other news")], [each | now for each in comments])
+    page.get_by_role("link", name="The brief").click()
+    if page.url.startswith("http"):
+        expect(page.locator(".brief")).to_contain_text("There are no comments.")
+        page.get_by_role("link", name="The last week").click()
     expect(page.locator(".brief li")).to_contain_text(["On “Bus fares rise in May.”"])
+    page.locator(".brief li").get_by_role("link").click()
+    expect(page.locator(".errors [data-choice]")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("#comments .words")).to_have_count(len(REPORTS))
 
 
 def test_searching_comments_following_replies_and_coming_back(page, open_index):

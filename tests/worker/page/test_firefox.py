@@ -32,7 +32,8 @@ def test_the_main_paths(firefox, live, tmp_path):
         script = "return [...document.querySelectorAll(arguments[0])].map(node => node.textContent)"
         wait_for(lambda: firefox.execute_script(script, [selector]) == texts, texts)
 
-    articles, comments = [article(), article("b", "Other news")], [*COMMENTS, *RAISING]
+    stadium = [each | {"point": "The stadium", "point_by": "editor"} for each in RAISING[:5]]
+    articles, comments = [article(), article("b", "Other news")], [*COMMENTS, *stadium]
     live.put(*articles, *comments)
     for url in (report(tmp_path, articles, comments).stdout.strip(), live.url):
         firefox.navigate(url)

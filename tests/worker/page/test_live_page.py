@@ -41,7 +41,7 @@ def test_comments_appear_change_and_vanish(app, page):
         "language": "en",
         "text": "Bus fares rise. Libraries shut.",
     }
-    said = {"id": ID, "article_id": ID, "text": "Those bus fares are a disgrace."}
+    said = {"id": ID, "article_id": ID, "text": "Those bus fares are too high."}
     shown, liveness = page.locator("#comments .words"), page.locator("#liveness")
 
     with serving(app, port) as url:

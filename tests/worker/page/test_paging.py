@@ -13,12 +13,13 @@ from tests.worker.page.test_place import card, press, refresh
 WORDS = ["developers", "debts", "bribes", "seats", "lawyers", "floodlights", "sponsors", "turf"]
 QUESTION = "Will the library reopen?"
 LISTS = ["scope=all", "scope=passage", "sentence=11", "topic=0", "placed_by=editor", "q=stadium"]
-LISTS += ["comment=0", "point=m0", "kind=question", "question=m0"]
+LISTS += ["comment=0", "point={point}", "kind=question", "question={question}"]
 
 
 def members(random):
     """Comments that are in every list. Some tie in time or score, and some have no date."""
     fields = {"parent_id": "0", "via": "editor", "kinds": ["question"]}
+    fields |= {"point": "The stadium", "point_by": "editor"}
     for number in count():
         details = " and ".join(random.sample(WORDS, 3))
         text = f"Ward {number} got the football stadium and {details}, {number} in all. {QUESTION}"
@@ -40,15 +41,16 @@ def arriving(live):
 def test_each_comment_shows_once(page, live, arriving, fragment):
     first = [next(arriving) for _ in range(45)]
     live.put(*first)
-    live.ids(point="")  # This loads the word lists, which may outlast the browser's patience.
-    page.goto(f"{live.url}/article?id=a#{fragment}")
+    (brief,) = live.api("brief")["articles"]
+    point, question = brief["points"][0]["comment_ids"][0], brief["questions"][0]["comment_id"]
+    page.goto(f"{live.url}/article?id=a#{fragment.format(point=point, question=question)}")
     awaited, seen = {each["comment_id"] for each in first}, []
     while True:
         expect(page.locator("#range")).to_be_visible()
-        # The page's last comment is the one that its cursor was made from.
+        # The page's last comment is the one that its cursor was made from. Addresses' own go too.
         here = shown(page)
-        leaving = [here[-1], *sorted(awaited - {*seen, *here})[:1]]
-        awaited -= set(leaving)
+        leaving = {here[-1], *sorted(awaited - {*seen, *here})[:1], *(awaited & {point, question})}
+        awaited -= leaving
         live.put(*(next(arriving) for _ in range(4)), *map(removal, leaving))
         refresh(page)
         expect(card(page, here[-1])).to_have_count(0)
@@ -63,7 +65,7 @@ def test_each_comment_shows_once(page, live, arriving, fragment):
 def test_a_questions_link_outlives_its_first_asker(page, live, arriving):
     live.put(*(next(arriving) for _ in range(3)))
     page.goto(f"{live.url}/article?id=a")
-    question = page.locator(".questions button")
+    question = page.locator(".questions [data-choice]")
     question.click()
     expect(page.locator("#comments .words")).to_have_count(3)
     live.put(removal(page.url.rpartition("=")[2]))

@@ -151,4 +151,5 @@ def test_cancelling_takes_back_what_a_slow_server_was_sent(page, live):
     expect(page.locator("#saved")).to_contain_text("Cancelling")
     answer(held[-1])
     expect(page.locator("#saved")).to_contain_text("Undone")
-    assert [route.request.post_data_json["label"] for route in held[1:]] == ["Cuts", None]
+    sent = [each["label"] for route in held[1:] for each in route.request.post_data_json]
+    assert sent == ["Cuts", None]

@@ -243,10 +243,11 @@ def test_markup_stays_text(page, read):
     marked = article(MARKUP, MARKUP, [MARKUP] * 4, language=MARKUP)
     marked["topics"][0] |= {"label": MARKUP, "keywords": [MARKUP]}
     reviewed = {"article_id": MARKUP, "kinds": ["error"], "point": MARKUP, "point_by": "reviewer"}
+    report = f"Wrong {MARKUP} here"  # One that only quotes the article reports nothing.
     comments = [
         comment(MARKUP, MARKUP, {10: 0.9}, article_id=MARKUP, hour=1),
         comment("reply", MARKUP, {10: 0.5}, article_id=MARKUP, parent_id=MARKUP),
-        *(comment(f"{i}{MARKUP}", f"{i} {MARKUP}?", {10: 0.1}, **reviewed) for i in range(3)),
+        *(comment(f"{i}{MARKUP}", f"{report} {i}", {10: 0.1}, **reviewed) for i in range(3)),
     ]
     read([marked], comments)
     page.locator("#text .passage").first.click()
@@ -264,6 +265,7 @@ def test_markup_stays_text(page, read):
         ".corrected q",
     ):
         expect(page.locator(part).first).to_have_text(MARKUP)
+    expect(page.locator(".errors .label")).to_contain_text(report)
     assert page.title().startswith(MARKUP)
     for visit in (
         lambda: page.goto(page.url.split("#")[0] + f"#term={MARKUP}"),

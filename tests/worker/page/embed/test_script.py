@@ -168,6 +168,18 @@ def test_the_panel_while_it_loads_and_with_links_and_code(page, site):
     expect(page.get_by_role("status")).to_be_empty()
 
 
+@pytest.mark.parametrize("hanging", ["**/embed.js", "**/embed/article?*"])
+def test_a_hanging_server_holds_up_none_of_the_pages_own_scripts(page, site, hanging):
+    held = []
+    page.route(hanging, lambda route: held.append(route), times=1)
+    with page.expect_request(hanging):
+        # This event follows the page's own deferred scripts, and is what the others wait for.
+        page.goto(f"{site.url}/plain.html", wait_until="domcontentloaded")
+    assert page.evaluate("document.querySelectorAll('newsalign-comments').length") == 0
+    held[0].continue_()
+    expect(counts(page)).to_have_count(6)
+
+
 def test_a_tag_with_defer_or_a_bad_selector_is_told_so(page, site):
     warnings = []
     page.on("console", lambda line: line.type == "warning" and warnings.append(line.text))
