@@ -15,6 +15,7 @@ from models.text.tokens import KEY, PIECE, WORD, kind, pair_key
 UNMARKED = (8, 4)
 MARKED = (3, 2)
 LEAST_QUOTED = 0.8  # a marked line with less of its text in the article quotes someone else
+_SHORT = 20  # words. A longer line has room within LEAST_QUOTED for a few that differ.
 
 
 def split_quotes(comment: str, tokenizer: Tokenizer, index: Index) -> tuple[Ints, Keys]:
@@ -32,11 +33,13 @@ def split_quotes(comment: str, tokenizer: Tokenizer, index: Index) -> tuple[Ints
             spans = _spans(rows, index, MARKED if depth else UNMARKED)
             for _, start, stop in spans:
                 kept[start:stop] = False
-            if depth > 1 or (depth and kept.sum() > (1 - LEAST_QUOTED) * len(rows)):
-                reader_quotes.append(rows)
-            else:
+            if not depth or (depth == 1 and kept.sum() <= (1 - LEAST_QUOTED) * len(rows)):
                 quoted.update(dict.fromkeys(spans[:, 0].tolist()))
                 own.append(rows[kept])
+            elif depth == 1 and (sentence := _near_copy(rows, index)) is not None:
+                quoted[sentence] = None
+            else:
+                reader_quotes.append(rows)
     rest = np.concatenate(own)
     if reader_quotes and not quoted and not _shares_a_word(rest, index):
         rest = np.concatenate([rest, *reader_quotes])
@@ -46,6 +49,22 @@ def split_quotes(comment: str, tokenizer: Tokenizer, index: Index) -> tuple[Ints
 def own_words(comment: str) -> str:
     """The comment without its marked quotes."""
     return "\n".join(line for line in comment.split("\n") if not _depth(line))
+
+
+def _near_copy(rows: Keys, index: Index) -> int | None:
+    """The sentence that a line is, but for a few words, as when a site shows "4x4" as "4×4"."""
+    words = rows[kind(rows[:, KEY]) != PIECE, KEY]
+    if not MARKED[0] < len(words) <= _SHORT:
+        return None
+    terms, firsts = np.unique(
+        index.terms.find_all(pair_key(words[:-1], words[1:])), return_index=True
+    )
+    shared = np.zeros((len(index.lengths), len(words)), bool)
+    for term, first in zip(terms[terms != ABSENT], firsts[terms != ABSENT], strict=True):
+        having = index.sentences[index.starts[term] : index.starts[term + 1]]
+        shared[having, first : first + 2] = True
+    shares = 2 * shared.sum(axis=1) / (index.lengths + len(words))
+    return int(shares.argmax()) if shares.max() >= LEAST_QUOTED else None
 
 
 def _shares_a_word(rows: Keys, index: Index) -> bool:

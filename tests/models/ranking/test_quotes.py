@@ -9,9 +9,9 @@ SENTENCES = ["Tolls on the bridge will double in spring.", "The night ferry will
 READER = "> Nobody I know would ever pay those tolls\n"
 
 
-def split(source):
+def split(source, sentences=SENTENCES):
     tokenizer = tokenizer_for("en")
-    index = build_index(tokenizer.texts(SENTENCES))
+    index = build_index(tokenizer.texts(sentences))
     quoted, rest = split_quotes(plain_text(source, mark_quotes=True), tokenizer, index)
     return quoted.tolist(), rest.tolist()
 
@@ -43,3 +43,16 @@ def test_the_writers_words_outrank_a_readers():
 
 def test_a_readers_words_count_if_the_writers_are_not_in_the_article():
     assert split(READER + "Quite right") == ([], rows("Quite right " + READER))
+
+
+@pytest.mark.parametrize(
+    ("line", "quoted"),
+    [
+        ("Rangers get a 4×4 and a WordPress blog.", [0]),
+        ("Walkers cheered 😀 all day.", [1]),
+        ("Walkers cheered for no reason.", []),
+    ],
+)
+def test_a_marked_sentence_may_differ_as_a_site_shows_it(line, quoted):
+    posted = ["Rangers get a 4x4 and a Wordpress blog.", "Walkers cheered :D all day."]
+    assert split(f"> {line}\nWhy a blog?", posted) == (quoted, rows("Why a blog?"))
