@@ -104,6 +104,7 @@ def _serve_newspaper(inputs: "Inputs", models: "ModelCache", port: int) -> None:
         with closing(DataFolder(Path(name), models)) as folder:
             outputs = list(folder.load(chain(inputs.articles.events(), inputs.comments.events())))
         articles = [o.record for o in outputs if isinstance(o, ArticleOutput) and o.record]
+        articles.sort(key=lambda article: article.article_id)  # They are ready in any order.
         serve_folder(
             Path(name),
             models,

@@ -17,6 +17,7 @@ def test_a_comment_on_a_selection_appears_beside_its_sentence(page, tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as demo:
         try:
             page.goto(next(line for line in demo.stdout if "http://" in line).split()[-1])
+            expect(page.locator("h1")).to_contain_text("Harbury raises bus fares")
             expect(page.locator(".count").first).to_be_visible()
             page.get_by_text(SENTENCE).select_text()
             page.get_by_role("button", name="Comment on this").click()
