@@ -56,13 +56,11 @@ def _near_copy(rows: Keys, index: Index) -> int | None:
     words = rows[kind(rows[:, KEY]) != PIECE, KEY]
     if not MARKED[0] < len(words) <= _SHORT:
         return None
-    terms, firsts = np.unique(
-        index.terms.find_all(pair_key(words[:-1], words[1:])), return_index=True
-    )
+    terms = index.terms.find_all(np.asarray(pair_key(words[:-1], words[1:]))).tolist()
     shared = np.zeros((len(index.lengths), len(words)), bool)
-    for term, first in zip(terms[terms != ABSENT], firsts[terms != ABSENT], strict=True):
+    for term in set(terms) - {ABSENT}:
         having = index.sentences[index.starts[term] : index.starts[term + 1]]
-        shared[having, first : first + 2] = True
+        shared[having, terms.index(term) : terms.index(term) + 2] = True
     shares = 2 * shared.sum(axis=1) / (index.lengths + len(words))
     return int(shares.argmax()) if shares.max() >= LEAST_QUOTED else None
 
