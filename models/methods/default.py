@@ -87,7 +87,8 @@ class Default:
 
     def fit(self, article: ArticleText, comments: Sequence[str]) -> Fitted:
         tokenizer = tokenizer_for(article.language)
-        sentences, index, *_ = analyse(article)
+        analysis = analyse(article)
+        sentences, index = analysis.texts, analysis.lexicon
         texts = tokenizer.texts(dict.fromkeys(comments), FIT_ROWS)
         vocabulary = choose_words(sentences, texts)
         news, known = Corpus.known(sentences, vocabulary), Corpus.known(texts, vocabulary)
@@ -111,11 +112,12 @@ class Default:
 class DefaultModel:
     def __init__(self, article: ArticleText, fitted: Fitted, weights: WeightArrays) -> None:
         self._tokenizer = tokenizer_for(article.language)
+        self._analysis = analyse(article)  # While it is held, a refit need not make it again.
         self._arrays = article_arrays(article, fitted)
         self._handle = make_handle(self._arrays, weights)
         self._weights = weights
         self._examples: tuple[TextVectors, Evidence] | None = None
-        self.nbytes = count_bytes(self._arrays)
+        self.nbytes = count_bytes((self._arrays, self._analysis.texts))
 
     def match(self, comment: str, parent: Match | None = None) -> Match:
         (confidence, right, topics, sentences), description = self._match(comment)

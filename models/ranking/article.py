@@ -1,6 +1,7 @@
 """An article and its fitted model, as the arrays that the ranker's kernels take."""
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,10 +14,12 @@ from models.text.hash_table import HashTable
 from models.text.index import Index
 from models.text.tokenizer import tokenizer_for
 from models.text.tokens import KEY
-from models.topics.analysis import analyse
+from models.topics.analysis import Analysis, analyse
 from models.topics.topic_model import TopicModel
 
 LEAD_SENTENCES = 2
+
+_ngram_indexes = WeakKeyDictionary[Analysis, NgramIndex]()  # A refitted model finds its own here.
 
 
 class SentenceFacts(NamedTuple):
@@ -44,8 +47,10 @@ class ArticleArrays(NamedTuple):
 
 def article_arrays(article: ArticleText, fitted: Fitted) -> ArticleArrays:
     tokenizer = tokenizer_for(article.language)
-    texts, index, specificities, furniture, subheadings = analyse(article)
-    size, spread = texts.size, np.diff(index.starts)
+    if (analysis := analyse(article)) not in _ngram_indexes:
+        _ngram_indexes[analysis] = index_ngrams(article.sentences, tokenizer.language.code)
+    index, specificities, furniture = analysis.lexicon, analysis.specificities, analysis.furniture
+    size, spread = len(furniture), index.starts[1:] - index.starts[:-1]
     opening = [article.sentences[n] for n in np.flatnonzero(~furniture)[:LEAD_SENTENCES]]
     lead = tokenizer.rows(" ".join([article.title, *opening]))[:, KEY]
 
@@ -55,7 +60,7 @@ def article_arrays(article: ArticleText, fitted: Fitted) -> ArticleArrays:
     words = np.bincount(index.sentences, np.repeat(specificities > 0, spread), size)
     facts = SentenceFacts(
         title=np.array([sentence == article.title for sentence in article.sentences], float),
-        subheading=subheadings.astype(float),
+        subheading=analysis.subheadings.astype(float),
         furniture=furniture.astype(float),
         length=np.log1p(index.lengths, dtype=float),
         generality=recurrence / (words + 2),
@@ -64,7 +69,7 @@ def article_arrays(article: ArticleText, fitted: Fitted) -> ArticleArrays:
     )
     return ArticleArrays(
         lexicon=index,
-        ngrams=index_ngrams(article.sentences, tokenizer.language.code),
+        ngrams=_ngram_indexes[analysis],
         topic_model=TopicModel.load(fitted),
         audience=Audience.load(fitted),
         cues=cue_table(tokenizer),

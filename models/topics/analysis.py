@@ -1,7 +1,8 @@
 """What dividing, labelling, fitting and loading an article all need to know of its text."""
 
 import functools
-from typing import NamedTuple
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from models.text.tokens import KEY, RARITY, WORD, Texts, kind
 from models.topics.structure import find_furniture, find_subheadings
 
 
-class Analysis(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Analysis:
     texts: Texts
     lexicon: Index
     specificities: Floats  # by term of the lexicon; 0 for a piece or a pair
@@ -21,12 +23,20 @@ class Analysis(NamedTuple):
     subheadings: Mask
 
 
+# A loaded model holds on to its article's analysis, so that a refit finds it here.
+_in_use = WeakValueDictionary[object, Analysis]()
+
+
 def analyse(article: ArticleText) -> Analysis:
-    """The last result is cached, since an article is divided, labelled and fitted in a row."""
-    return _analyse(article.language, tuple(article.sentences), tuple(article.paragraphs))
+    return _find(article.language, tuple(article.sentences), tuple(article.paragraphs))
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=1)  # An article is divided, labelled and fitted in a row.
+def _find(language: str, sentences: tuple[str, ...], paragraphs: tuple[int, ...]) -> Analysis:
+    key = language, sentences, paragraphs
+    return _in_use.get(key) or _in_use.setdefault(key, _analyse(*key))
+
+
 def _analyse(language: str, sentences: tuple[str, ...], paragraphs: tuple[int, ...]) -> Analysis:
     texts = tokenizer_for(language).texts(sentences)
     index = build_index(texts)

@@ -27,7 +27,8 @@ _MOST_GROUPS = 200  # a longer article starts from runs of sentences, which boun
 
 
 def divide_into_sections(article: ArticleText) -> list[int]:
-    _, index, specificities, furniture, subheadings = analyse(article)
+    analysis = analyse(article)
+    furniture, subheadings = analysis.furniture, analysis.subheadings
     sections = subheadings.cumsum()
     sections = np.maximum(sections, sections[furniture.argmin()])  # a byline alone is no section
     topics = np.array(article.topics, np.int32)
@@ -49,13 +50,13 @@ def divide_into_sections(article: ArticleText) -> list[int]:
         shares = np.where(is_whole, 1, np.maximum(np.round(wanted * sizes / sizes.sum()), 2))
         wanted = min(int(shares[sizes > 0].sum()), MAX_TOPICS)
     wanted = topic_count(article.topics, wanted)
-    if not specificities.any():
+    if not analysis.specificities.any():
         wanted = max(known, 1)
 
     paragraphs = np.array(article.paragraphs or [0] * len(topics), np.int32)
     if not paragraphs.any():
         paragraphs = np.arange(len(topics), dtype=np.int32)
-    similarity = _similarity(index, specificities, paragraphs, groups)
+    similarity = _similarity(analysis.lexicon, analysis.specificities, paragraphs, groups)
     members = np.bincount(groups).astype(float)
     group_sections = sections[np.unique(groups, return_index=True)[1]]
     merged = _merge(similarity, members, group_sections.astype(np.int32), known, wanted)
