@@ -14,15 +14,17 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 from zipfile import BadZipFile
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from models.interface import SetupError
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 KINDS = ("error", "question", "experience", "abusive")
 FORMAT = 1  # of the weights' file. A change to `features` needs a new one.
@@ -31,7 +33,8 @@ SHIPPED = Path(__file__).with_name("trained") / "kinds.npz"
 _LONGEST = 5000  # characters that are read
 _QUOTED = re.compile(r"^>.*", re.MULTILINE)
 # A token is a word, a mark, or one character of a script that has no spaces.
-_TOKEN = re.compile(r"[^\W\u3040-\u9fff]+|\S")
+# The space and the plain letters change no token. They are there because they are quick to match.
+_TOKEN = re.compile(r" ?+([a-z]++(?!\w)|[^\W\u3040-\u9fff]+|\S)")
 _STEM = 4  # letters
 _MARGIN = 1.0  # Teaching takes an example this far past the threshold, in log odds.
 _RIDGE = 0.01  # It only keeps copies that are given different kinds from having no solution.
@@ -113,7 +116,8 @@ def features(text: str) -> Keys:
             if tokens[end] == "?":  # Its first word is told apart from the others.
                 parts += words[start + 1 : end] + 1, words[start + 1 : start + 2] + 2
     (keys := np.concatenate(parts)).sort()
-    return keys[1:][keys[1:] != keys[:-1]]  # The first is the empty token's, which is 0.
+    distinct: Keys = keys[1:][keys[1:] != keys[:-1]]  # The first is the empty token's, which is 0.
+    return distinct
 
 
 def scale(features: int) -> float:
@@ -121,8 +125,10 @@ def scale(features: int) -> float:
     return 0.5 * float(max(features, 1) ** -0.35)
 
 
-def matrix(each: Sequence[Keys], values: Sequence[float]) -> tuple[Keys, csr_array]:
+def matrix(each: Sequence[Keys], values: Sequence[float]) -> tuple[Keys, "csr_array"]:
     """All the keys, and a row for each text that has its value in its keys' columns."""
+    from scipy.sparse import csr_array  # It is slow to import, and scoring does without it.
+
     keys, columns = np.unique(np.concatenate(each), return_inverse=True)
     lengths = [*map(len, each)]
     parts = np.repeat(values, lengths), columns, np.cumsum([0, *lengths])

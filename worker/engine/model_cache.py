@@ -1,7 +1,7 @@
 """Articles' models: fitted into the store, and held in memory up to a limit in bytes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from zlib import crc32
@@ -118,6 +118,7 @@ class ModelCache:
         self.learns = learns  # whether corrected comments are examples
         self.max_bytes = max_bytes
         self.counts: Counter[str] = Counter()  # of hits, misses and fits
+        self._scored: dict[str, dict[str, float]] = {}  # by text
         # A model over the limit counts as the limit: it is then the only one held.
         self._loaded: LRUCache[str, LoadedArticle] = LRUCache(
             max_bytes, getsizeof=lambda loaded: min(loaded.nbytes, max_bytes)
@@ -135,6 +136,13 @@ class ModelCache:
             if self.kinds is load_kinds()
             else f"{crc32(self.kinds.weights.values.tobytes()):08x}"
         )
+
+    def score_ahead(self, texts: Iterable[str]) -> None:
+        """Score coming comments' kinds in a row, which keeps the weights in the CPU's caches."""
+        self._scored = {text: self.kind_scores(text) for text in texts}
+
+    def kind_scores(self, text: str) -> dict[str, float]:
+        return self._scored.pop(text, None) or self.kinds.scores(text)
 
     def peek(self, article_id: str) -> LoadedArticle | None:
         """The article, if it is in memory. Unlike `get`, this never fits a model."""

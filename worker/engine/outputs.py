@@ -85,7 +85,7 @@ def comment_output(
         record.kinds = list(kinds)
         record.kind_scores = {kind: float(kind in kinds) for kind in get_args(Kind)}
     else:  # They are not stored, so that new weights apply whenever it is published again.
-        record.kind_scores = comment.learnt_kinds or models.kinds.scores(comment.text)
+        record.kind_scores = comment.learnt_kinds or models.kind_scores(comment.text)
         record.kinds = models.kinds.kinds(record.kind_scores)
     if comment.given_points:
         record.point_by, point = prevailing(comment.given_points)

@@ -89,9 +89,12 @@ class Processor:
         return isinstance(change, Article)
 
     def prefetch(self, events: Iterable[object]) -> None:
-        """Look up the comments of up to `PREFETCH` coming events at once. It only saves time."""
+        """Look up and score the comments of up to `PREFETCH` coming events. It only saves time."""
         changes = (event.change for event in events if isinstance(event, Event))
-        self._store.prefetch(StoredComment, (c.id for c in changes if isinstance(c, Comment)))
+        comments = [change for change in changes if isinstance(change, Comment)]
+        self._store.prefetch(StoredComment, (comment.id for comment in comments))
+        if not self.busy:  # Otherwise they may have to wait, and be offered many times.
+            self._models.score_ahead(comment.text for comment in comments)
 
     def process(self, event: Event | Expiry) -> list[Output]:
         """An event that fails becomes a dead letter, and leaves the state as it was."""
