@@ -29,6 +29,7 @@ _CUT = 1.7  # Groups merge while their likeness is this many standard deviations
 # The mean cosine of two members, times the root of their number, must reach this. Below it, most
 # groups are made by chance.
 _COHESION = 0.22
+_SAME = 0.55  # the cosine of two groups' words. Distinct points reached 0.5 at most.
 _NAMED_FROM = 12  # comments, the most typical
 _TYPICAL = 0.5  # A sentence with less than this share of the best one's score is a poor example.
 _KEYWORDS = 5
@@ -61,7 +62,7 @@ def find_points(
         return []
     vectors, columns = unit_vectors(terms)
     known, points = terms_of(" ".join(article), language), []
-    for name, members in _with_given_names(_clusters(vectors), remarks):
+    for name, members in _with_given_names(_merged(_clusters(vectors), terms), remarks):
         centre, typicality = _centre(vectors[members])
         members = [members[place] for place in np.argsort(-typicality, kind="stable")]
         weights = {columns[column]: float(centre[column]) for column in centre.nonzero()[0]}
@@ -115,6 +116,21 @@ def _standardised(similarities: Floats) -> Floats:
     means = (similarities * others).sum(axis=1) / (len(others) - 1)
     centred: Floats = (similarities - means - means[:, None] + means.mean()) * others
     return centred / (centred.std() or 1)
+
+
+def _merged(groups: list[list[int]], terms: Sequence[Terms]) -> list[list[int]]:
+    """What most comments say makes none of them unusually alike, so it is split on trifles."""
+    kept: list[tuple[Terms, list[int]]] = []
+    for members in groups:
+        total: Terms = defaultdict(float)
+        for term, weight in (pair for index in members for pair in terms[index].items()):
+            total[term] += weight
+        same = (own for other, own in kept[:MOST_POINTS] if cosine(total, other) >= _SAME)
+        if first := next(same, None):
+            first += members
+        else:
+            kept.append((total, members))
+    return [members for _, members in kept]
 
 
 def _joined(groups: list[list[int]], others: list[int], vectors: csr_array) -> list[list[int]]:

@@ -44,6 +44,15 @@ def test_chatter_quotes_copies_and_emoticons_make_no_point():
     assert found(discussion(echoes + faces + CHATTER)).points == []
 
 
+def test_what_most_readers_say_is_one_point():
+    openings = ["Honestly", "Frankly", "Clearly", "Surely", "Again", "Sadly"]
+    ends = ["this year", "at last", "for good", "right now", "in this town", "before winter"]
+    texts = [f"{a}, the council should keep the library open {b}." for a in openings for b in ends]
+    largest, other = found(discussion(texts + FERRY + CHATTER)).points
+    assert ("library" in largest.name, other.name in FERRY) == (True, True)
+    assert len(largest.comment_ids) > 30
+
+
 def test_a_point_in_chinese():
     story = article(title="公交票价上涨", sentences=["公交票价五月上涨。"], language="zh")
     bikes = ["以后骑{}上班，走自行车道", "{}更便宜，就是自行车道太窄", "买辆{}吧，记得戴头盔"]
