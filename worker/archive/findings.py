@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -12,7 +13,7 @@ from models.discussion.alike import group_alike
 from models.discussion.kinds import load_kinds
 from models.discussion.points import Remark, find_points, spellings
 from models.discussion.vectors import Terms, cosine, terms_of
-from models.text.sentences.own_sentences import SeenSentences, own_sentences
+from models.text.sentences.own_sentences import LONGEST, SeenSentences, own_sentences
 from models.text.words.language import language
 from worker.archive.excerpts import excerpt
 from worker.archive.search import fold
@@ -23,6 +24,7 @@ MOST_ERRORS = 10
 _MOST_QUESTIONS, _MOST_EXPERIENCES = 5, 3
 _TYPICAL = 3  # comments that are shown for a point
 _CANDIDATES = 100  # of a kind, the likeliest, whose sentences are read
+_CITATIONS = 20  # of a report, the first, each of which is looked for in every sentence
 _EXCERPT = 280  # characters
 _SHORT = 40  # bytes, or about eight words
 # Only a comment under this probability of abuse is quoted. In cross-validation, that left 39% of
@@ -100,7 +102,11 @@ class Reading:
     def points(self) -> list[Point]:
         # A correction may say that a comment makes no point.
         comments = [c for c in self._comments if c.point or not c.point_by]
-        remarks = [Remark(c.text, is_quotable(c), c.point or None) for c in comments]
+        barred = {c.point for c in comments if self._is_named_by_abuse(c)}
+        remarks = [
+            Remark(c.text, is_quotable(c), c.point if c.point and c.point not in barred else None)
+            for c in comments
+        ]
         points = []
         for point in find_points(self._sentences, remarks, self._language):
             members = [comments[index] for index in point.members]
@@ -121,9 +127,8 @@ class Reading:
 
     def errors(self) -> list[Group]:
         """Reports on one sentence are one group, and others go together if they are alike."""
-        reports = [each for each in self._sayings("error") if not each.comment.resolved]
         merged: dict[int | str, tuple[int | None, list[_Saying]]] = {}
-        for group in self._alike(reports):
+        for group in self._alike(self._sayings("error")):
             cited = (self._cited_sentence(each.comment.text) for each in group)
             sentence = next((id for id in cited if id is not None), None)
             sentence = _shared_pin(c for c, *_ in group) if sentence is None else sentence
@@ -150,8 +155,15 @@ class Reading:
             if text
         ]
 
+    def _is_named_by_abuse(self, comment: AlignmentRecord) -> bool:
+        """A name that was given to several comments may be a sentence of one of them."""
+        if not (comment.point and "abusive" in comment.kinds):
+            return False
+        return comment.point in own_sentences(comment.text, self._language.code)
+
     def _likeliest(self, kind: str) -> list[AlignmentRecord]:
-        having = [c for c in self._comments if kind in c.kinds and is_quotable(c)]
+        pending = (c for c in self._comments if not (kind == "error" and c.resolved))
+        having = [c for c in pending if kind in c.kinds and is_quotable(c)]
         return sorted(having, key=lambda comment: -comment.kind_scores[kind])[:_CANDIDATES]
 
     def _sayings(self, kind: str) -> list[_Saying]:
@@ -170,15 +182,20 @@ class Reading:
     def _quoted(self) -> SeenSentences:
         return SeenSentences(self._sentences)
 
+    @cached_property
+    def _folded(self) -> dict[int, str]:
+        return {sentence.id: fold(sentence.text) for sentence in self._article.sentences}
+
     def _alike(self, sayings: list[_Saying]) -> list[list[_Saying]]:
         groups = group_alike([saying.sentence for saying in sayings], self._language)
         return [[sayings[index] for index in group] for group in groups]
 
     def _cited_sentence(self, report: str) -> int | None:
         """The only sentence that has some words which the report puts in quotation marks."""
-        for match in _CITED.finditer(report):
-            cited = re.compile(rf"(?<![a-z]){re.escape(fold(match[1] or match[2]))}(?![a-z])")
-            having = [s.id for s in self._article.sentences if cited.search(fold(s.text))]
+        for match in islice(_CITED.finditer(report[:LONGEST]), _CITATIONS):
+            words = fold(match[1] or match[2])
+            cited = rf"(?<![a-z]){re.escape(words)}(?![a-z])"
+            having = [id for id, s in self._folded.items() if words in s and re.search(cited, s)]
             if len(having) == 1:
                 return having[0]
         return None

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from worker.archive.archive import ArchiveReader
 from worker.archive.discussion import Discussion, find
-from worker.archive.findings import MOST_COMMENTS, Addressed, Findings, Reading
+from worker.archive.findings import MOST_COMMENTS, Addressed, Findings, Group, Reading
 from worker.archive.span import ALWAYS, Span
 from worker.results import to_json
 
@@ -34,7 +34,9 @@ class FindingsCache:
     def __init__(self, archive: ArchiveReader) -> None:
         self._archive = archive
         self._finding, self._lock = threading.Lock(), threading.Lock()
-        self._entries = LRUCache[_Key, _Entry](_CACHE_BYTES, lambda e: len(to_json(e)) + 500)
+        self._entries = LRUCache[_Key, _Entry](_CACHE_BYTES, _size)
+        # Each has the article's revision. They are too few and too urgent to lag as points may.
+        self._errors = LRUCache[_Key, tuple[int, list[Group]]](_CACHE_BYTES, _size)
 
     def refresh(
         self, article_id: str, span: Span = ALWAYS, most: float = math.inf, patience: float = -1
@@ -54,6 +56,23 @@ class FindingsCache:
             return self._find(article_id, span)
         finally:
             self._finding.release()
+
+    def errors(self, article_id: str, span: Span) -> list[Group]:
+        """Its reports of errors alone, which are much quicker to find than its points."""
+        with self._archive.reading() as db:
+            if not (discussion := find(db, article_id)):
+                return []
+            key = _key(discussion, span)
+            with self._lock:
+                revision, errors = self._errors.get(key, (-1, []))
+            if revision == discussion.revision:
+                return errors
+            reports = discussion.reports(span)
+        with self._finding:
+            errors = Reading(discussion.article, reports).errors()
+        with self._lock:
+            self._errors[key] = discussion.revision, errors
+        return errors
 
     def attach(self, discussion: Discussion) -> float | None:
         """Give it what was found, unless words have been erased since. Returns when that was."""
@@ -93,6 +112,10 @@ class FindingsCache:
         may_wait = changes < _SHARE * discussion.total or discussion.total > MOST_COMMENTS
         is_recent = time.monotonic() < entry.time + _SECONDS
         return entry.found if not changes or (may_wait and is_recent) else None
+
+
+def _size(entry: object) -> int:
+    return len(to_json(entry)) + 500
 
 
 def _key(discussion: Discussion, span: Span) -> _Key:

@@ -20,6 +20,7 @@ from tests.worker.archive.results import article, comment, removal
 from tests.worker.server.filled_site import application
 from worker.archive.archive import Archive
 from worker.archive.brief.styles import STYLES
+from worker.archive.findings import Reading
 from worker.results import AlignmentRecord, TopicsRecord, parse_result
 
 ARTICLES = [STORY | {"url": "https://example.com/fares"}, article("b", "*Tolls* @here")]
@@ -193,6 +194,16 @@ def test_a_span_opens_with_what_matters_across_articles(site, archive):
     assert ask(site, since="2025-03-05").json["across"]["errors"] == []
     put(archive, [comment("e", REPORT, article_id="c", kinds=["error"], resolved=True)])
     assert REPORT not in ask(site, format="text").json["text"]
+
+
+def test_the_sites_errors_are_read_again_only_after_a_change(site, archive, monkeypatch):
+    put(archive, [comment("e", REPORT, article_id="b", kinds=["error"])])
+    (error,) = ask(site, limit=0).json["across"]["errors"]
+    with monkeypatch.context() as patch:
+        patch.delattr(Reading, "errors")
+        assert ask(site, limit=0).json["across"]["errors"] == [error]
+    put(archive, [removal("e", "b")])
+    assert ask(site, limit=0).json["across"]["errors"] == []
 
 
 def test_one_comment_makes_no_sentence_most_discussed(site):

@@ -81,6 +81,14 @@ def test_a_given_name_replaces_ours_and_spreads_to_like_comments():
     assert {"0", "2", "5"} <= set(point.comment_ids) <= set("02345")
 
 
+def test_an_abusive_comments_sentence_names_no_point_even_if_others_were_given_it():
+    comments = discussion(FERRY + CHATTER)
+    for number in (0, 1):  # as the page does when a comment is added to a point that we named
+        comments[number]["point"] = FERRY[0]
+    comments[0]["kinds"] = ["abusive"]
+    assert found(comments).points[0].name in FERRY[1:]
+
+
 def test_nothing_is_quoted_from_a_comment_that_may_be_abusive():
     comments = discussion(FERRY + CHATTER)
     everything = {"kinds": ["error", "question", "experience"]}
@@ -143,6 +151,18 @@ def test_reports_of_errors_stand_together_beside_their_sentence():
     assert (sorted(first.comment_ids), first.sentence) == (["cites", "pinned"], 13)
     assert 'Typo: "nobody minds" should be plural.' in first.excerpts
     assert (second.comment_ids, second.sentence) == (["link"], None)
+
+
+def test_reports_that_are_dealt_with_leave_room_for_a_new_one():
+    done = discussion([f"Typo{n}." for n in range(100)], kinds=["error"], resolved=True)
+    new = comment("new", "The link is broken.", kinds=["error"], hour=9)
+    assert ids(found([*done, new]).errors) == [["new"]]
+
+
+@pytest.mark.parametrize(("before", "sentence"), [(5, 13), (50, None)])
+def test_only_a_reports_first_quotations_are_looked_for(before, sentence):
+    text = "Typos: " + '"absent" ' * before + '"nobody minds"'
+    assert found(discussion([text], kinds=["error"])).errors[0].sentence == sentence
 
 
 def test_an_experience_is_told_from_its_beginning_and_cut_short():

@@ -24,13 +24,13 @@ from worker.archive.brief.records import (
     ThemeBrief,
 )
 from worker.archive.discussion import Discussion, find
-from worker.archive.findings import MOST_ERRORS, Findings, Group, Point, Reading
+from worker.archive.findings import MOST_ERRORS, Findings, Group, Point
 from worker.archive.findings_cache import FindingsCache
 from worker.archive.span import ALWAYS, Span
 
 DEFAULT_ARTICLES, MOST_ARTICLES = 10, 100
 _PASSAGES, _THEMES, _RECURRING = 3, 5, 5
-_REPORTED_ARTICLES = 50  # those with the latest reports of errors, which are read for the span
+_REPORTED_ARTICLES = 50  # of those with reports of errors, the latest to have had a comment
 _SAME_POINT = 0.6  # the cosine of two points' keywords: the main one is shared, and more
 _UNUSUAL = 0.01  # Chance would give an article so busy a sentence less often than this.
 
@@ -57,7 +57,8 @@ def make_brief(
     articles = [article.brief(found) for article, found in read]
     across = None
     if article_id is None:
-        across = Across(_errors(archive, span), _recurring(read), _unusual([a for a, _ in read]))
+        errors = _errors(archive, span, cache)
+        across = Across(errors, _recurring(read), _unusual([article for article, _ in read]))
     return Brief(*span, len(ids), articles, across)
 
 
@@ -113,7 +114,9 @@ def _most_discussed(db: sqlite3.Connection, span: Span) -> list[str]:
     return msgspec.json.decode(db.execute(query, [span.start]).fetchone()[0], type=list[str])
 
 
-def _errors(archive: ArchiveReader, span: Span) -> list[OnArticle[ErrorReport]]:
+def _errors(
+    archive: ArchiveReader, span: Span, cache: FindingsCache
+) -> list[OnArticle[ErrorReport]]:
     """From every article, however few its comments. The surest come first."""
     query = f"""SELECT id FROM articles WHERE latest >= ? AND EXISTS (
                 SELECT 1 FROM links JOIN comments ON number = comment WHERE {span.condition()}
@@ -123,12 +126,11 @@ def _errors(archive: ArchiveReader, span: Span) -> list[OnArticle[ErrorReport]]:
         ids = db.execute(query, [span.start]).fetchall()
     scored = []
     for (id,) in ids:
+        groups = cache.errors(id, span)
         with archive.reading() as db:
-            if not (discussion := find(db, id)):
-                continue
-            article, reports = _Article(discussion, span), discussion.reports(span)
-        for group in Reading(article.record, reports).errors():
-            scored.append((group.sureness, article.with_heading(article.error(group))))
+            if groups and (discussion := find(db, id)):
+                article = _Article(discussion, span)
+                scored += [(g.sureness, article.with_heading(article.error(g))) for g in groups]
     return [error for _, error in sorted(scored, key=lambda pair: -pair[0])[:MOST_ERRORS]]
 
 
