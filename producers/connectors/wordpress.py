@@ -2,8 +2,9 @@
 
 import html
 from base64 import b64encode
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -12,6 +13,8 @@ from producers.connectors.service import Service, ServiceError
 from producers.events import Record
 from producers.files.exports import NOT_ARTICLES
 from producers.parsing.mapping import InputFormat, Mapping
+
+T = TypeVar("T")
 
 _PRESET = InputFormat(preset="wordpress")
 _COMMENTS = "/wp/v2/comments"
@@ -70,12 +73,14 @@ class WordPress:
     def article(self, wanted: Reference) -> Record | None:
         if not is_number(wanted.id):
             return None
-        if record := self._post(wanted.id):
+        refusals: list[ServiceError] = []
+        if record := self._post(wanted.id, refusals.append):
             return record
-        if self._is_unreadable(wanted.id):
+        if self._a_comment(wanted.id) != []:  # A deleted post just has no comments.
             return None
-        # A deletion is final, so it needs proof that the post was ever this site's.
-        return {"id": wanted.id, "deleted" if wanted.was_read else "withdrawn": True}
+        # A deletion is final, so it needs proof that the post was this site's, and is of no type.
+        is_gone = wanted.was_read and not refusals
+        return {"id": wanted.id, "deleted" if is_gone else "withdrawn": True}
 
     def comment(self, wanted: Reference) -> Record | None:
         if not (is_number(wanted.id) and is_number(wanted.article_id)):
@@ -89,28 +94,31 @@ class WordPress:
                 raise
         return hide(wanted) if wanted.was_read or self._post(wanted.article_id) else None
 
-    def _post(self, id: str) -> Record | None:
+    def _post(
+        self, id: str, on_refusal: Callable[[ServiceError], None] = lambda _: None
+    ) -> Record | None:
         """None if no type that the API serves has that id."""
         for route in self._post_routes:
             try:
                 return _article(self._get(Record, f"{route}/{id}", _fields=_POST_FIELDS))
             except ServiceError as error:
-                if error.code in _NOT_PUBLIC and self._is_unreadable(id):
+                if error.code in _NOT_PUBLIC and self._a_comment(id) is None:
                     return {"id": id, "withdrawn": True}
-                is_core = route == "/wp/v2/posts"
-                if error.code != "rest_post_invalid_id" and (is_core or not error.is_refusal):
+                if error.code == "rest_post_invalid_id":
+                    continue
+                if route == "/wp/v2/posts" or not error.is_refusal:
                     raise
+                on_refusal(error)
         return None
 
-    def _is_unreadable(self, post_id: str) -> bool:
-        """Whether the post exists but may not be read. A deleted one just has no comments."""
+    def _a_comment(self, post_id: str) -> list[Record] | None:
+        """One of its comments at most, or None if the post exists but may not be read."""
         try:
-            self._get(list[Record], _COMMENTS, post=post_id, per_page=1, _fields="id")
+            return self._get(list[Record], _COMMENTS, post=post_id, per_page=1, _fields="id")
         except ServiceError as error:
             if error.code != "rest_cannot_read_post":
                 raise
-            return True
-        return False
+            return None
 
     @cached_property
     def _post_routes(self) -> list[str]:
@@ -121,7 +129,7 @@ class WordPress:
             if not NOT_ARTICLES.fullmatch(name)
         ]
 
-    def _get(self, kind: type[Any], route: str, **query: object) -> Any:
+    def _get(self, kind: type[T], route: str, **query: object) -> T:
         return self._service.ask(kind, "GET", "", params=_parameters(route, **query))
 
 

@@ -24,6 +24,7 @@ add_action('wp_head', function () {
             'async' => true,
             'data-article' => (string) $post->ID,
             'data-comment-box' => '#comment',
+            'data-button' => setting('button') ?: false,
         ]);
     }
 });

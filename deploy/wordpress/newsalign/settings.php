@@ -9,6 +9,7 @@ const FIELDS = [
     'server' => ['Server', 'url', 'Where WordPress reaches it, such as http://127.0.0.1:8080'],
     'token' => ['Token', 'password', "The server's token. Leave it empty to keep the saved one."],
     'script' => ['Script', 'url', "Where readers' browsers reach it, such as https://example.org/newsalign/embed.js"],
+    'button' => ['Button', 'text', 'A CSS selector for the element that is to hold the button, such as .entry-meta. It may be empty.'],
 ];
 
 function constant_name(string $name): string
@@ -28,6 +29,7 @@ function sanitized($given): array
         'server' => esc_url_raw($text('server'), ['http', 'https']),
         'token' => $text('token') ?: get_option('newsalign')['token'] ?? '',
         'script' => esc_url_raw($text('script'), ['http', 'https']),
+        'button' => $text('button'),
     ];
 }
 

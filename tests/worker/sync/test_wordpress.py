@@ -142,7 +142,6 @@ def test_sync_reconciles_what_others_sent_and_leaves_what_is_not_its_own(site, s
     kept, spam = say(site, post, "Kept", "Pills")
     (outside,) = say(site, unlisted, "Tasty")
     site.php("wp_spam_comment($id);", id=spam)
-    (site.site / "wp-content/mu-plugins").mkdir()
     (recipes := site.site / "wp-content/mu-plugins/recipes.php").write_text(
         "<?php add_action('init', fn () => register_post_type('recipe', ['public' => true]));"
     )
@@ -161,6 +160,24 @@ def test_sync_reconciles_what_others_sent_and_leaves_what_is_not_its_own(site, s
     server.client.post("comments", [{"id": kept, "hidden": True}])
     sync(site, server)
     assert (server.articles()[post], server.comments()[kept]) == (SENTENCES, ("Ann", "Kept"))
+
+
+def test_pages_that_the_api_refuses_are_not_taken_for_deleted(site, server):
+    page, quiet = publish(site, post_type="page"), publish(site, post_type="page")
+    doomed = publish(site)
+    say(site, page, "Good paper")
+    sync(site, server)
+    site.php("wp_delete_post($id, true);", id=doomed)
+    (guard := site.site / "wp-content/mu-plugins/guard.php").write_text(
+        """<?php add_filter('rest_pre_dispatch', fn ($result, $_, $request) =>
+            strpos($request->get_route(), '/wp/v2/pages') === 0
+                ? new WP_Error('closed', 'Closed.', ['status' => 403]) : $result, 10, 3);"""
+    )
+    sync(site, server)
+    guard.unlink()
+    assert (server.articles().keys(), server.comments()) == ({page}, public_comments(site))
+    sync(site, server)
+    assert server.articles().keys() == {page, quiet}
 
 
 def test_a_login_shows_nothing_that_is_not_public(site, server):
@@ -267,6 +284,7 @@ def test_the_settings_page_and_the_script(site, server):
                 re.findall(r"""name=.(_wp\w+|option_page|action). value=.([^"']*)""", page.text)
             )
             given = {"server": f"{server.url}/", "token": token, "script": "https://g.example/e.js"}
+            given["button"] = 'main > [class="byline"]'
             form |= {f"newsalign[{name}]": value for name, value in given.items()}
             return browser.post("wp-admin/options.php", data=form).text
 
@@ -276,7 +294,7 @@ def test_the_settings_page_and_the_script(site, server):
     post, locked = publish(site), publish(site, post_password="secret")
     tag = f'src="https://g.example/e.js" async data-article="{post}" data-comment-box="#comment"'
     pages = [httpx2.get(f"{site.url}/?p={id}", follow_redirects=True) for id in (post, locked)]
-    assert tag in pages[0].text
+    assert f'{tag} data-button="main &gt; [class=&quot;byline&quot;]"' in pages[0].text
     assert parse_article({"id": post, "text": pages[0].text}).sentences == SENTENCES
     assert ("Protected" in pages[1].text, "g.example" in pages[1].text) == (True, False)
     deliver(site)

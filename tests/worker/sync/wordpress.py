@@ -79,6 +79,7 @@ class WordPress:
         shutil.copytree(SOURCE / "wp-admin", site / "wp-admin")
         (site / "wp-includes").symlink_to(SOURCE / "wp-includes")
         (site / "wp-content/plugins").mkdir(parents=True)
+        (site / "wp-content/mu-plugins").mkdir()
         shutil.copytree(SOURCE / "wp-content/themes", site / "wp-content/themes")
         (site / "wp-config.php").write_text(CONFIG.format(folder=folder, url=self.url))
         (site / "run.php").write_text(RUNNER)
