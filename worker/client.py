@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict, TypeVar
 import orjson
 
 from producers import limits
-from producers.connectors.service import PATIENCE, Service
+from producers.connectors.service import Service
 
 log = logging.getLogger(__name__)
 
@@ -23,10 +23,6 @@ class _Results(TypedDict):
     results: list[Json]
 
 
-class _Articles(TypedDict):
-    articles: list[Json]
-
-
 class _Comments(TypedDict):
     comments: list[Json]
     next: str | None
@@ -38,15 +34,11 @@ class _Changes(TypedDict):
 
 
 class Client:
-    def __init__(self, address: str, token: str | None, patience: float = PATIENCE) -> None:
+    def __init__(self, address: str, token: str | None, *, may_follow: bool = True) -> None:
+        """A redirect is followed without the token, so it is of use only for open reads."""
         self._service = Service(
-            address,
-            token and f"Bearer {token}",
-            timeout=_TIMEOUT,
-            patience=patience,
-            may_follow=lambda _: True,
+            address, token and f"Bearer {token}", timeout=_TIMEOUT, may_follow=lambda _: may_follow
         )
-        self.name = self._service.name
         self.rejected = 0  # how many of the posted records the server could not use
 
     def close(self) -> None:
@@ -57,19 +49,9 @@ class Client:
         given = {name: value for name, value in query.items() if value is not None}
         return self._service.ask(kind, "GET", path, params=given)
 
-    def articles(self) -> Iterator[Json]:
-        """Every article, by title, since new comments do not change that order."""
-        offset = 0
-        while True:
-            page = self.get(_Articles, "/api/articles", sort="title", offset=offset, limit=_PAGE)
-            yield from page["articles"]
-            if len(page["articles"]) < _PAGE:
-                return
-            offset += _PAGE
-
     def comments(self, article_id: str, **choice: object) -> Iterator[Json]:
-        """All of an article's comments, newest first, or the list that `choice` names."""
-        query = {"article_id": article_id, "limit": _PAGE, **(choice or {"q": ""})}
+        """The whole of the list that `choice` names."""
+        query = {"article_id": article_id, "limit": _PAGE, **choice}
         cursor: str | None = ""
         while cursor is not None:
             page = self.get(_Comments, "/api/comments", cursor=cursor, **query)

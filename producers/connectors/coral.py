@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from producers.connectors.interface import Page, Query, Reference, hide
-from producers.connectors.service import Service, ServiceError
+from producers.connectors.service import Service, ServiceError, for_the_log
 from producers.connectors.sites import Sites
 from producers.errors import UsageError
 from producers.events import Record
@@ -109,7 +109,8 @@ class Coral:
         response = self._service.request("POST", "api/graphql", json=body)
         # With errors, any field of the data may be null although it has a value.
         if errors := self._service.decode(_Errors, response).errors:
-            raise ServiceError(f"{self.name} answered: {errors[0].get('message')}", response)
+            said = for_the_log(str(errors[0].get("message")), response.request)
+            raise ServiceError(f"{self.name} answered: {said}", response)
         return self._service.decode(_Answer[kind], response).data  # type: ignore[valid-type]
 
 

@@ -137,11 +137,15 @@ def _cause(response: httpx2.Response) -> str:
         return f"it redirects to {_without_secrets(response.next_request.url)}"
     if "json" not in response.headers.get("Content-Type", ""):
         return response.reason_phrase
-    cause = " ".join(response.text.split())
-    # Some services quote the token that they refuse.
-    if token := response.request.headers.get("Authorization", "").rpartition(" ")[2]:
-        cause = cause.replace(token, "…")
-    return cause[:300]
+    return for_the_log(response.text, response.request)
+
+
+def for_the_log(said: str, request: httpx2.Request) -> str:
+    """What a service said, on one short line. Some quote the token or the key that they refuse."""
+    token = request.headers.get("Authorization", "").rpartition(" ")[2]
+    for secret in filter(None, (token, request.url.params.get("api_key"))):
+        said = said.replace(secret, "…")
+    return " ".join(said.split())[:300]
 
 
 def retry_after(response: httpx2.Response | None) -> float:

@@ -38,11 +38,11 @@ def test_an_address_that_never_answered_fails_at_once(pauses):
 
 def test_a_server_that_has_gone_is_given_up_on(pauses):
     with mock_server(lambda _: answer(1)) as address:
-        client = Client(address, TOKEN, patience=60)
+        client = Client(address, TOKEN)
         client.get(int, "/")
     with closing(client), pytest.raises(FatalError, match="Cannot reach"):
         client.get(int, "/")
-    assert pauses == [1, 1, 2, 4, 8, 16, 30]
+    assert pauses == [1, 1, 2, 4, 8, 16, *[30] * 9]
 
 
 def test_the_token_is_never_shown_nor_sent_across_a_redirect(caplog):

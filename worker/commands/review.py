@@ -131,7 +131,7 @@ def review(
                 Check(chat, Trial(load_method(method, options)), per_article, per_request), check
             )
             return
-        client = stack.enter_context(closing(Client(server or "", token)))
+        client = stack.enter_context(closing(Client(server or "", token, may_follow=False)))
         reviewer = Reviewer(client, ledger, per_article, per_request, topic_labels, follow)
         if dry_run:
             _visit(reviewer, partial(_describe, reviewer))
@@ -165,7 +165,7 @@ def _follow(reviewer: "Reviewer", task: Callable[["Article"], None]) -> None:
         try:
             _visit(reviewer, task)
         except FatalError as error:
-            if getattr(error, "status", None) in (401, 403, 404):
+            if getattr(error, "is_refusal", False):
                 raise
             log.warning("%s", error)
         sleep(_FOLLOW_SECONDS)

@@ -76,7 +76,7 @@ def sync(
     with (
         closing(Sites(articles_from)) as sites,
         closing(_connector(system, url, source_token, sites)) as source,
-        closing(Client(server, token)) as client,
+        closing(Client(server, token, may_follow=False)) as client,
         closing(State(state_file, source.name)) as state,
     ):
         syncer = Syncer(source, client, state)

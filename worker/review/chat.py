@@ -75,7 +75,7 @@ class Chat:
         """Get ready for another attempt and give the seconds that took, or else raise."""
         if isinstance(error.__context__, httpx2.ReadTimeout):
             raise TooMuchError(f"{self._service.name} did not answer within --llm-timeout.")
-        if not (error.response and error.status) or error.status in (401, 403, 404):
+        if not (error.response and error.status) or error.is_refusal:
             raise error
         # The server's own message is left out, because it may quote the comments.
         message, said = f"{self._service.name} answered {error.status}", error.response.text

@@ -3,7 +3,9 @@
 import threading
 
 import pytest
+from werkzeug.utils import redirect
 
+from tests.mock_server import mock_server
 from tests.worker.review.mock_model import SAID, completion, entries, error, sensible
 from tests.worker.scene import TEXT
 
@@ -106,6 +108,11 @@ def test_a_server_that_never_works_ends_the_command_and_loses_nothing(site, mode
     model.usual = sensible
     site.review()
     assert_all_are_right(site)
+
+
+def test_a_server_that_has_moved_is_not_followed(site, model):
+    with mock_server(lambda _: redirect(model.address)) as old:
+        assert f"it redirects to {model.address}" in site.review("--server", old, exit_code=1)
 
 
 def test_an_answer_about_what_has_changed_meanwhile_is_dropped(site, model):

@@ -59,7 +59,7 @@ class Disqus(Source):
     def answer(self, request):
         query, headers = request.args, {"X-Ratelimit-Reset": "3600"}
         if query["api_key"] != KEY:
-            return answer({"code": 5, "response": "Invalid API key"}, 403)
+            return answer({"code": 5, "response": f"Invalid API key {query['api_key']}"}, 403)
         if not self.allowance:
             limit = {"code": 13, "response": "You have exceeded your hourly limit of requests"}
             return answer(limit, 400, **headers)
@@ -102,8 +102,8 @@ class Coral(Source):
 
     def answer(self, request):
         assert (request.method, request.path) == ("POST", "/api/graphql")
-        if request.authorization.token != KEY:
-            return answer({"data": None, "errors": [{"message": "Invalid token"}]})
+        if (token := request.authorization.token) != KEY:
+            return answer({"data": None, "errors": [{"message": f"Invalid token {token}"}]})
         query, given = request.json["query"], request.json["variables"]
         stories = {each.story for each in self.comments.values()}
         live = [each for each in self.comments.values() if each.story not in self.archiving]

@@ -108,8 +108,8 @@ def test_a_failure_removes_nothing_and_the_next_run_resumes(source, server, capl
 
     source.fails_at = 2
     source.sync(exit_code=1)
-    message = source.sync(key="wrong", exit_code=1)
-    assert "Invalid" in message
+    message = source.sync(key="lapsed-key", exit_code=1)
+    assert ("Invalid" in message, "lapsed-key" in message) == (True, False)
     assert (server.posted, server.comments()) == ([], source.public())
     assert KEY not in caplog.text
 
@@ -214,16 +214,6 @@ def test_a_poll_notices_that_a_recent_comment_has_gone(source, server, clock):
     source.sync("--follow")
     assert (len(server.comments()), server.comments()) == (11, source.public())
     assert [each.args["post"] for each in source.requests if "post" in each.args] == ["12"]
-
-
-@only_coral
-def test_the_client_pages_through_the_servers_lists(source, server, monkeypatch):
-    ids = say_many(source, 3)
-    say_many(source, 1, "pool")
-    source.sync()
-    monkeypatch.setattr("worker.client._PAGE", 1)
-    assert [each["article_id"] for each in server.client.articles()] == ["fares", "pool"]
-    assert [each["comment_id"] for each in server.client.comments("fares")] == ids
 
 
 @only_disqus
