@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from xml.sax import SAXParseException
 
-from producers.errors import RejectedError
+from producers.errors import FatalError, RejectedError
 from producers.files.source import Row, RowData, Source
 from producers.parsing.web_pages import read_page, require_extra
 
@@ -34,7 +34,7 @@ def _page(page: bytes, name: str | None) -> RowData:
         record = read_page(page)
     except RejectedError as error:
         return error
-    return record if "://" in (record["url"] or "") else record | {"id": name, "url": None}
+    return record if record["url"] else record | {"id": name}
 
 
 def feed_entries(source: Source) -> Iterator[Row]:
@@ -42,10 +42,12 @@ def feed_entries(source: Source) -> Iterator[Row]:
     require_extra()
     import feedparser
 
+    if "<!ENTITY" in re.split(r"<\w", source.head, maxsplit=1)[0]:
+        raise FatalError(f"{source.name} declares an XML entity, which is not allowed.")
+    # WordPress themes often print a blank line first, which XML forbids.
+    content = source.stream.read().lstrip()
     # Given bytes or a string, it would try them as a file's name or an address to fetch.
-    feed = feedparser.parse(
-        io.BytesIO(source.stream.read()), sanitize_html=False, resolve_relative_uris=False
-    )
+    feed = feedparser.parse(io.BytesIO(content), sanitize_html=False, resolve_relative_uris=False)
     for number, entry in enumerate(feed.entries, 1):
         bodies = [*entry.get("content", []), entry.get("summary_detail")]
         record = {

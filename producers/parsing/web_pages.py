@@ -35,7 +35,8 @@ def read_page(page: str | bytes) -> Record:
     def first(*paths: str) -> str | None:
         return next(filter(None, (tree.xpath(f"normalize-space({p})") for p in paths)), None)
 
-    url = first("//link[@rel='canonical']/@href", "//meta[@property='og:url']/@content")
+    addresses = "//link[@rel='canonical']/@href", "//meta[@property='og:url']/@content"
+    url = first(*(f"{path}[contains(., '://')]" for path in addresses))
     title = first("//meta[@property='og:title']/@content", "//article//h1", "//title")
     options = trafilatura.settings.Extractor(output_format="html", comments=False)
     text = trafilatura.extract(tree, options=options)

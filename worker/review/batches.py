@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from producers.files.source import read_lines
 from worker.results import to_json
 from worker.review import answers
 from worker.review.answers import Completion
@@ -45,11 +46,10 @@ def write_requests(reviewer: Reviewer, model: str, file: BinaryIO, article: Arti
 
 def read_answers(reviewer: Reviewer, path: Path) -> None:
     """A comment that has no usable answer is left for the next file of requests."""
-    with path.open("rb") as file:
-        for number, data in enumerate(file, 1):
-            if data.strip() and (problem := _post(reviewer, data.removeprefix(b"\xef\xbb\xbf"))):
-                log.warning("%s, line %d: %s", path, number, problem)
-                reviewer.count("rejected")
+    for number, data in read_lines(path):
+        if problem := _post(reviewer, data):
+            log.warning("%s, line %d: %s", path, number, problem)
+            reviewer.count("rejected")
 
 
 def _post(reviewer: Reviewer, data: bytes) -> str | None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from producers.errors import FatalError
 from producers.files.inputs import open_inputs
 from producers.parsing import web_pages
 from producers.parsing.mapping import InputFormat
@@ -51,6 +52,17 @@ def test_a_feed(read, feed):
     assert fares.created_at.isoformat() == "2025-03-04T09:00:00+00:00"
     assert (pool.id, pool.sentences) == ("https://gazette.example/pool", ["The pool shuts."])
     assert read(feed[: feed.index(b"shuts")])[-1] == "invalid_xml"
+    assert read(b"\r\n" + feed) == [fares, pool]
+
+
+def test_a_feed_that_declares_an_entity_is_refused(read):
+    with pytest.raises(FatalError, match="declares"):
+        read(RSS.replace("<rss", '<!DOCTYPE rss [<!ENTITY a "b">]><rss').encode("latin-1"))
+
+
+def test_a_relative_address_gives_way_to_a_whole_one(read):
+    head = '<link rel="canonical" href="/a"><meta property="og:url" content="https://g.example/a">'
+    assert read(web_page(head=head).encode())[0].id == "https://g.example/a"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])

@@ -25,6 +25,7 @@ def test_there_and_back(site, model, tmp_path):
 
     site.say("comment-id-0", "Edited.")
     answers = write_lines(tmp_path / "answers", [answer(comments), answer(labels)])
+    answers.write_text(answers.read_text(), "utf-16")  # as PowerShell's `>` saves it
     assert "stale: 1" in site.review("--read-answers", answers)
     assert (site.reviewed().keys(), site.topics()[0]["label"]) == (set(SAID[1:]), "Named")
     assert model.bodies == []
