@@ -69,7 +69,7 @@ class Findings(msgspec.Struct):
 
     def nearest_point(self, text: str, tag: str) -> list[str]:
         """The comments of the point that has this name, or else the most of its words."""
-        terms = terms_of(text, language(tag))
+        terms = terms_of(text[:LONGEST], language(tag))
         scored = [
             ((p.name == text) + cosine(terms, p.keywords), p.comment_ids) for p in self.points
         ]

@@ -32,6 +32,12 @@ def test_like_comments_make_a_point_named_by_one_of_them():
     assert len(point.typical) == 3
 
 
+def test_only_the_start_of_a_long_comment_leads_to_a_point():
+    findings, padding = found(discussion(FERRY + CHATTER)), " so" * 2000
+    assert findings.nearest_point(FERRY[0] + padding, "en") == findings.points[0].comment_ids
+    assert findings.nearest_point(padding + FERRY[0], "en") == []
+
+
 def test_a_point_that_the_article_makes_is_not_new():
     story = article(sentences=["Northern Ferry Holdings lobbies for the harbour contract."])
     assert [point.is_new for point in found(discussion(FERRY + CHATTER), story).points] == [False]
