@@ -92,7 +92,11 @@ def test_errors_abuse_points_and_overruling_the_reviewer(page, tmp_path):
         expect(notes.first).to_have_text("Placed by the reviewing model")
         press("Tag", "#comments")
         page.get_by_label("own experience").check()
-        page.get_by_label("The point that it makes").fill(point.locator(".label").inner_text())
+        offered = page.locator("#point-names option[label*=stadium]")
+        name, sentence = offered.get_attribute("value"), offered.get_attribute("label")
+        assert sentence == point.locator(".label").inner_text()
+        assert not any(name in c["text"] for c in comments)  # It would outlive their erasure.
+        page.get_by_label("The point that it makes").fill(name)
         press("Save", "#labels")
         tags.to_have_text(["Experience"])
         expect(point.locator(".count")).to_have_text("6")

@@ -9,7 +9,7 @@
   const form = $("labels").querySelector("form");
 
   const record = (id) => request(`api/comment?${new URLSearchParams({ id })}`);
-  const nameOf = (point) => [...point.querySelector(".label").textContent].slice(0, form.point.maxLength).join("");
+  const nameOf = (point) => [...point.dataset.name].slice(0, form.point.maxLength).join("");
 
   function resolve(ids, resolved) {
     const marking = (resolved) => ids.map((comment_id) => ({ comment_id, resolved }));
@@ -35,8 +35,9 @@
   function label(comment) {
     const own = chooser(`point=${comment.comment_id}`);
     const name = comment.point ?? (own ? nameOf(own) : "");
-    const names = new Set([...document.querySelectorAll(".points [data-choice]")].map(nameOf));
-    $("point-names").replaceChildren(...[...names].map((value) => element("option", { value })));
+    const points = [...document.querySelectorAll(".points [data-choice]")].filter(nameOf);
+    const option = (point) => element("option", { value: nameOf(point), label: point.querySelector(".label").textContent });
+    $("point-names").replaceChildren(...points.map(option));
     for (const box of form.kinds) box.defaultChecked = comment.kinds.includes(box.value);
     form.point.defaultValue = name;
     form.reset();
