@@ -78,6 +78,11 @@ def cpu_seconds(pid):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def peak_megabytes(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 // 10**6
+
+
 def measure(name, server, loads, duration, meanwhile=lambda: None):
     """Send each load at its rate for that long, and until `meanwhile` has returned."""
 
@@ -98,7 +103,7 @@ def measure(name, server, loads, duration, meanwhile=lambda: None):
     cpu, sent = cpu_seconds(server.process.pid) - before, sum(len(r[1]) for r in results)
     print(
         f"{name} ({other.result():.1f} s): {cpu:.1f} s of CPU for {sent:,} requests, "
-        f"load average {os.getloadavg()[0]:.1f}"
+        f"peak of {peak_megabytes(server.process.pid)} MB, load average {os.getloadavg()[0]:.1f}"
     )
     for kind, (statuses, seconds, total) in zip(loads, results, strict=True):
         median, p99 = np.percentile(seconds, [50, 99]) * 1000
@@ -193,8 +198,6 @@ def benchmark(workloads, folder, duration, pace):
             "Deleted": lambda: server.post("articles", {"id": "busy", "deleted": True}),
         }.items():
             measure(name, server, loads, duration if name == "Steady" else 5, meanwhile)
-        status = Path(f"/proc/{server.process.pid}/status").read_text()
-        print("Peak memory:", int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 // 10**6, "MB")
 
 
 if __name__ == "__main__":
