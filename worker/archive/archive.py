@@ -7,8 +7,9 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from queue import LifoQueue
+from queue import SimpleQueue
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -22,6 +23,18 @@ _CONNECTIONS = 3
 _FELLOWS = 20_000  # about 4 MB of ids
 _CHANGES_TO_A_LOG = 20_000  # rows, after which the temporary archive empties its write-ahead log
 
+# It is true on the server's event loop, where a read that waited would hold up every other.
+is_urgent = ContextVar("is_urgent", default=False)
+
+
+class SlowError(Exception):
+    """An urgent read would take long. It has changed nothing, so a thread can begin it again."""
+
+
+def refuse_if_urgent() -> None:
+    if is_urgent.get():
+        raise SlowError
+
 
 class ArchiveReader:
     """Reads the archive in a file that something else writes, such as a data folder."""
@@ -29,14 +42,15 @@ class ArchiveReader:
     def __init__(self, path: Path) -> None:
         self.fellows = FIFOCache[str, list[str]](_FELLOWS)  # `FindingsCache` fills it.
         self._reads: set[threading.Lock] = set()  # Each is held until its read has ended.
-        self._idle = LifoQueue[sqlite3.Connection]()
-        for _ in range(_CONNECTIONS):
+        self._shared, self._urgent = (SimpleQueue[sqlite3.Connection]() for _ in range(2))
+        self._homes = [self._urgent, *[self._shared] * _CONNECTIONS]  # of each connection
+        for home in self._homes:
             db = sqlite3.connect(
                 f"{path.resolve().as_uri()}?mode=ro", uri=True, check_same_thread=False
             )
             # Sorting must work on a full disk. The query opens the files, once and for all.
             db.executescript("PRAGMA temp_store = MEMORY; SELECT * FROM revision")
-            self._idle.put(db)
+            home.put(db)
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -62,19 +76,19 @@ class ArchiveReader:
         return True
 
     def close(self) -> None:
-        for _ in range(_CONNECTIONS):
-            self._idle.get().close()
+        for home in self._homes:
+            home.get().close()
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
-        db = self._idle.get()
+        db = (home := self._urgent if is_urgent.get() else self._shared).get()
         with (read := threading.Lock()):
             self._reads.add(read)
             try:
                 yield db
             finally:
                 self._reads.remove(read)
-                self._idle.put(db)
+                home.put(db)
 
 
 class Archive(ArchiveReader):

@@ -23,7 +23,7 @@ from worker.results import Answer
 log = logging.getLogger(__name__)
 
 MAINTENANCE_SECONDS = 2.0
-_STAGE_SECONDS = 0.05  # A transaction has two such stages, which a request may have to wait for.
+_STAGE_SECONDS = 0.025  # A transaction has two such stages, which a request may have to wait for.
 # The server takes 100 requests at once, and those held for a busy article must not use them up.
 MOST_HELD = 50
 _MOST_PUT_OFF = 4  # scrubs, so that replaced text goes within ten seconds

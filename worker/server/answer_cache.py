@@ -6,10 +6,12 @@ from collections.abc import Callable
 
 from cachetools import LRUCache
 
-from worker.archive.archive import ArchiveReader
+from worker.archive.archive import ArchiveReader, refuse_if_urgent
 
 _CACHE_BYTES = 16 * 2**20
 _ENTRY_BYTES = 500  # beside the body
+# With more comments or bytes than these, an answer may take over a few milliseconds to make.
+_QUICK_COMMENTS, _QUICK_BYTES = 2000, 100_000
 
 
 class AnswerCache:
@@ -24,12 +26,17 @@ class AnswerCache:
 
         The revision is read before the answer is made, so no answer outlasts a deletion.
         """
-        if not (row := self._archive.row("SELECT revision FROM articles WHERE id = ?", article_id)):
+        query = "SELECT revision, comments, length(record) FROM articles WHERE id = ?"
+        if not (row := self._archive.row(query, article_id)):
             return make()
         key = hashlib.sha256(repr((article_id, request)).encode()).digest()  # either may be long
         with self._lock:
             revision, body = self._answers.get(key, (None, b""))
-        if revision != row[0] and _size(body := make()) <= _CACHE_BYTES:
+        if revision == row[0]:
+            return body
+        if row[1] > _QUICK_COMMENTS or row[2] > _QUICK_BYTES:
+            refuse_if_urgent()
+        if _size(body := make()) <= _CACHE_BYTES:
             with self._lock:
                 self._answers[key] = row[0], body
         return body

@@ -8,7 +8,7 @@ from werkzeug.wrappers import Request, Response
 
 from producers.errors import FatalError
 from producers.parsing.mapping import InputFormat
-from worker.archive.archive import ArchiveReader
+from worker.archive.archive import ArchiveReader, refuse_if_urgent
 from worker.archive.findings_cache import FindingsCache
 from worker.server.access import Endpoint
 from worker.server.api import Api, json_response
@@ -16,6 +16,9 @@ from worker.server.embed import Embed
 from worker.server.pages import Feed, LivePages
 from worker.server.routes import Handler, Route, Routes, no_store
 from worker.server.writes import Backend, Writes
+
+# These take under a millisecond, unless `AnswerCache` finds that their article is large.
+_QUICK_PATHS = {"/healthz", "/readyz", "/embed/article", "/api/comment", "/api/topics"}
 
 
 class Application:
@@ -42,6 +45,8 @@ class Application:
         )
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if environ.get("PATH_INFO") not in _QUICK_PATHS:
+            refuse_if_urgent()
         request = Request(environ)
         route = self.routes.find(request)
         try:

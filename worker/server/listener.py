@@ -1,60 +1,45 @@
-"""Listening with waitress. Only this module relies on its private parts."""
+"""Listening with aiohttp. Its event loop answers quick reads itself, and threads do the rest.
 
+Handing a request to a thread and back takes longer than most answers do.
+"""
+
+import asyncio
 import logging
 import socket
+import sys
 import threading
-from typing import Any
-from wsgiref.types import WSGIApplication
+from collections.abc import Callable
+from contextlib import suppress
+from io import BytesIO
+from queue import SimpleQueue
+from tempfile import SpooledTemporaryFile
+from typing import IO
+from urllib.parse import unquote
+from wsgiref.types import WSGIApplication, WSGIEnvironment
 
-from waitress.channel import HTTPChannel
-from waitress.server import BaseWSGIServer, create_server
-from waitress.task import WSGITask
+from aiohttp import HttpVersion11, web
+from aiohttp.http import HttpProcessingError
 
 from producers import limits
 from producers.errors import FatalError
+from worker.archive.archive import SlowError, is_urgent
 from worker.server.access import Endpoint
 from worker.server.api import SLOW_AT_ONCE
 from worker.server.writes import WRITES_AT_ONCE
 
 log = logging.getLogger(__name__)
+# A request that is malformed or broken off is the client's fault, and the error might quote it.
+_CLIENT_ERRORS = HttpProcessingError, web.RequestPayloadError, ConnectionError
+log.addFilter(lambda record: not isinstance((record.exc_info or [0, 0])[1], _CLIENT_ERRORS))
 
 _READING_THREADS = 4 + SLOW_AT_ONCE
 _CONNECTIONS = 900  # Each open page keeps one, and a process may usually open 1,024 files.
-_SPARE_CONNECTIONS = 5  # waitress counts its own sockets too, and stops accepting at its limit.
+_ACCEPTED_AT_ONCE = 16  # Room is made a few rounds of the loop later, so these use spare files.
+_IDLE_SECONDS = 30
+_LINE_BYTES = 2**14  # An address may hold several long ids, and a header all of a site's cookies.
+_BYTES_IN_MEMORY = 2**19  # A longer body waits in a file, since hundreds may come at once.
 
-
-class _KeepAliveTask(WSGITask):
-    def set_close_on_finish(self) -> None:
-        """waitress closes after any answer with no length, although a 304 has no body to end."""
-        headers = self.request.headers  # type: ignore[attr-defined]
-        is_asked = headers.get("CONNECTION", "").lower() == "close"
-        if self.has_body or is_asked or self.version != "1.1":
-            super().set_close_on_finish()
-
-
-class QuietChannel(HTTPChannel):
-    """Leaves the sending to the thread that answers, until it has finished or must wait.
-
-    waitress's own channel asks to write while that thread holds its buffer. The loop then spins
-    and keeps the GIL from the thread, and under load the server answers a tenth as many requests.
-    """
-
-    task_class = _KeepAliveTask
-
-    def add_channel(self, map: Any = None) -> None:
-        """Near the limit, close the connection that has been idle longest, to keep room."""
-        others = self.server.active_channels.values()  # type: ignore[attr-defined]
-        if len(others) >= self.adj.connection_limit - _SPARE_CONNECTIONS and (
-            idle := [channel for channel in others if not channel.requests]
-        ):
-            min(idle, key=lambda channel: channel.last_activity).handle_close()
-        super().add_channel(map)
-
-    def writable(self) -> bool:
-        is_sending_itself = (
-            self.requests and self.total_outbufs_len <= self.adj.outbuf_high_watermark
-        )
-        return self.will_close or (not is_sending_itself and super().writable())
+_Reply = tuple[int, list[tuple[str, str]], bytes]  # a status, headers and a body
 
 
 def listen(application: WSGIApplication, endpoint: Endpoint) -> str:
@@ -68,20 +53,153 @@ def listen(application: WSGIApplication, endpoint: Endpoint) -> str:
             f"Cannot serve on {host}:{endpoint.port}: {error.strerror}. "
             "Choose another --host or --port."
         ) from error
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of any wait at all
-    server = create_server(
-        application,
-        sockets=[listener],
-        ident="newsalign",
-        threads=_READING_THREADS + (WRITES_AT_ONCE if endpoint.token else 0),
-        max_request_body_size=limits.REQUEST_BYTES if endpoint.token else 4096,
-        connection_limit=_CONNECTIONS,
-        channel_timeout=30,
-        asyncore_use_poll=True,
-    )
-    assert isinstance(server, BaseWSGIServer)  # as it is with one socket
-    server.channel_class = QuietChannel
-    threading.Thread(target=server.run, name="http", daemon=True).start()
+    if sys.platform == "linux":  # It drops a client that has stopped reading its answer.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _IDLE_SECONDS * 1000)
+
+    async def begin() -> None:
+        server = _Server(application, bool(endpoint.token))
+        await loop.create_server(server, sock=listener, backlog=_ACCEPTED_AT_ONCE)
+        listener.listen(1024)  # asyncio has cut the kernel's queue to that number too.
+
+    loop = asyncio.new_event_loop()
+    loop.run_until_complete(begin())
+    threading.Thread(target=loop.run_forever, name="http", daemon=True).start()
     url = f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}/"
     log.info("The page is at %s", url)
     return url
+
+
+class _Server(web.Server):
+    def __init__(self, application: WSGIApplication, takes_writes: bool) -> None:
+        super().__init__(
+            self._answer,
+            logger=log,
+            access_log=None,
+            auto_decompress=False,
+            keepalive_timeout=_IDLE_SECONDS,
+            max_line_size=_LINE_BYTES,
+            max_field_size=_LINE_BYTES,
+            max_headers=64,
+        )
+        self._application = application
+        self._body_limit = limits.REQUEST_BYTES if takes_writes else 4096
+        # The connection that has been idle longest comes first.
+        self._open: dict[web.RequestHandler, asyncio.Transport] = {}
+        self._busy: set[web.RequestHandler] = set()  # These wait for a thread's answer.
+        self._jobs = SimpleQueue[tuple[WSGIEnvironment, asyncio.Future[_Reply]]]()
+        # An executor's threads would keep the process from ending while a write waits.
+        for _ in range(_READING_THREADS + WRITES_AT_ONCE * takes_writes):
+            threading.Thread(target=self._work, daemon=True).start()
+
+    def connection_made(self, handler: web.RequestHandler, transport: asyncio.Transport) -> None:
+        """Over the limit, close the connection that has been idle longest."""
+        super().connection_made(handler, transport)
+        self._open[handler] = transport
+        if len(self._open) > _CONNECTIONS:
+            self._open.pop(next(each for each in self._open if each not in self._busy)).abort()
+
+    def connection_lost(
+        self, handler: web.RequestHandler, exc: BaseException | None = None
+    ) -> None:
+        super().connection_lost(handler, exc)
+        self._open.pop(handler, None)
+
+    def _note_activity(self, request: web.BaseRequest) -> None:
+        if transport := self._open.pop(request.protocol, None):
+            self._open[request.protocol] = transport
+
+    async def _answer(self, request: web.BaseRequest) -> web.Response:
+        self._note_activity(request)
+        status, headers, body = await self._reply(request)
+        response = web.Response(status=status, headers=headers, body=body)
+        response.headers["Server"] = "newsalign"
+        return response
+
+    async def _reply(self, request: web.BaseRequest) -> _Reply:
+        if request.method in ("GET", "HEAD") and not request.body_exists:
+            is_urgent.set(True)  # for this request's task alone
+            with suppress(SlowError):
+                return _call(self._application, _environ(request, BytesIO()))
+        with SpooledTemporaryFile(_BYTES_IN_MEMORY) as body:
+            await self._receive(request, body)
+            reply: asyncio.Future[_Reply] = asyncio.get_running_loop().create_future()
+            self._jobs.put((_environ(request, body), reply))
+            self._busy.add(request.protocol)
+            try:
+                return await reply
+            finally:
+                self._busy.remove(request.protocol)
+                self._note_activity(request)
+
+    async def _receive(self, request: web.BaseRequest, body: IO[bytes]) -> None:
+        def check(length: int) -> None:
+            if length >= self._body_limit:
+                detail = f"The body must have under {self._body_limit:,} bytes.\n"
+                refusal = web.HTTPRequestEntityTooLarge(self._body_limit, length, text=detail)
+                refusal.force_close()
+                raise refusal
+
+        check(request.content_length or 0)
+        expected = request.headers.get("Expect", "").lower()
+        if expected == "100-continue" and request.version == HttpVersion11:
+            await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            request.writer.output_size = 0  # or aiohttp would take the answer to have begun
+        while not request.content.at_eof():
+            try:
+                async with asyncio.timeout(_IDLE_SECONDS):
+                    body.write(await request.content.readany())
+            except TimeoutError:
+                raise web.HTTPRequestTimeout from None
+            check(body.tell())
+            self._note_activity(request)
+
+    def _work(self) -> None:
+        while True:
+            environ, reply = self._jobs.get()
+            settle = reply.get_loop().call_soon_threadsafe
+            try:
+                settle(reply.set_result, _call(self._application, environ))
+            except Exception as error:
+                settle(reply.set_exception, error)
+
+
+def _environ(request: web.BaseRequest, body: IO[bytes]) -> WSGIEnvironment:
+    """The file's position is taken for the body's length."""
+    # A proxy that adds a slash of its own is forgiven.
+    path = "/" + unquote(request.rel_url.raw_path, "latin-1").lstrip("/")
+    query = request.rel_url.raw_query_string.encode(errors="surrogateescape").decode("latin-1")
+    environ: WSGIEnvironment = {
+        "REQUEST_METHOD": request.method,
+        "SCRIPT_NAME": "",
+        "PATH_INFO": path,
+        "QUERY_STRING": query,
+        "CONTENT_TYPE": request.headers.get("Content-Type", ""),
+        "CONTENT_LENGTH": str(body.tell()),
+        "wsgi.url_scheme": "http",
+        "wsgi.input": body,
+        "wsgi.input_terminated": True,
+    }
+    body.seek(0)
+    for name, value in request.raw_headers:
+        if b"_" in name:  # It would pass for a header that a proxy has checked.
+            continue
+        key, text = f"HTTP_{name.decode().upper().replace('-', '_')}", value.decode("latin-1")
+        environ[key] = f"{environ[key]}, {text}" if key in environ else text
+    return environ
+
+
+def _call(application: WSGIApplication, environ: WSGIEnvironment) -> _Reply:
+    heads, body = [], bytearray()
+
+    def start(status: str, headers: list[tuple[str, str]], *_: object) -> Callable[[bytes], None]:
+        heads.append((int(status[:3]), headers))
+        return body.extend
+
+    parts = application(environ, start)
+    try:
+        for part in parts:
+            body += part
+    finally:
+        if hasattr(parts, "close"):
+            parts.close()
+    return *heads[-1], bytes(body)

@@ -1,81 +1,134 @@
-"""The connection class, on a real waitress server."""
+"""The listener, over real sockets."""
 
 import socket
 import threading
-import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
+from contextvars import copy_context
 from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
-from waitress.server import create_server
+import pytest
+from werkzeug.test import Client
+from werkzeug.wrappers import Request, Response
 
-from worker.server.listener import QuietChannel
+from producers import limits
+from tests.worker.scene import Scene, article, comment
+from tests.worker.server.filled_site import application
+from worker.archive.archive import Archive, SlowError, is_urgent, refuse_if_urgent
+from worker.server.access import Endpoint
+from worker.server.listener import listen
 
-PART = b"x" * 2**23  # more than a socket takes at once
-
-
-@contextmanager
-def connected(application, channel_class=QuietChannel, **settings):
-    server = create_server(application, host="127.0.0.1", port=0, **settings)
-    server.channel_class = channel_class
-    (thread := threading.Thread(target=server.run, daemon=True)).start()
-    client = HTTPConnection("127.0.0.1", server.effective_port, timeout=30)
-    try:
-        yield client
-    finally:
-        client.close()
-        server.task_dispatcher.shutdown()
-        server.trigger.pull_trigger(lambda: server.asyncore.close_all(server._map))
-        thread.join()
+LONG = b"x" * 2**23  # more than a socket takes at once
 
 
-def fetch(application, channel_class, **settings):
-    with connected(application, channel_class, **settings) as client:
-        client.request("GET", "/")
-        return client.getresponse().read()
+@pytest.fixture
+def site(monkeypatch):
+    """A connection to a server whose `/held` is answered once `released` is set."""
+
+    @Request.application
+    def echo(request):
+        if request.path == "/held":
+            refuse_if_urgent()
+            site.held.set()
+            site.released.wait(30)
+        if request.path == "/broken":
+            raise ValueError
+        said = request.get_data() or f"{request.path} {request.args.get('q')}"
+        return Response(said, request.args.get("status", 200, int))
+
+    monkeypatch.setattr("worker.server.listener._CONNECTIONS", 20)
+    monkeypatch.setattr("worker.server.listener._READING_THREADS", 2)
+    monkeypatch.setattr("worker.server.listener.WRITES_AT_ONCE", 0)
+    url = listen(echo, Endpoint(token="token"))
+    with closing(site := HTTPConnection(urlsplit(url).netloc, timeout=30)):
+        site.held, site.released = threading.Event(), threading.Event()
+        yield site
 
 
-def not_modified(environ, start_response):
-    start_response("304 Not Modified", [])
-    return []
+def ask(client, *request, **options):
+    client.request(*request, **options)
+    return (reply := client.getresponse()).status, reply.read()
 
 
-def test_a_304_keeps_its_connection_unless_asked_not_to():
-    with connected(not_modified) as client:
-        for headers, will_close in [({}, False), ({}, False), ({"Connection": "close"}, True)]:
-            client.request("GET", "/", headers=headers)
-            with closing(client.getresponse()) as reply:
-                assert (reply.status, reply.will_close) == (304, will_close)
+def connect(site):
+    return socket.create_connection((site.host, site.port), 30)
 
 
-def test_idle_sockets_make_way():
-    with connected(not_modified, connection_limit=20) as client, ExitStack() as stack:
-        address = client.host, client.port
-        idle = [stack.enter_context(socket.create_connection(address, 30)) for _ in range(40)]
-        client.request("GET", "/")
-        assert (client.getresponse().status, idle[0].recv(1)) == (304, b"")
+def test_a_304_keeps_its_connection_unless_asked_not_to(site):
+    for headers, will_close in [({}, False), ({}, False), ({"Connection": "close"}, True)]:
+        site.request("GET", "/?status=304", headers=headers)
+        with closing(site.getresponse()) as reply:
+            assert (reply.status, reply.will_close) == (304, will_close)
 
 
-def test_the_loop_leaves_a_connection_alone_while_its_thread_answers():
-    answering = []
-
-    class Watched(QuietChannel):
-        def handle_write(self):
-            answering.append(bool(self.requests))
-            super().handle_write()
-
-    def application(environ, start_response):
-        start_response("200 OK", [("Content-Length", str(len(PART) + 1))])
-        yield PART
-        time.sleep(0.2)  # the loop has been woken, and bytes are waiting
-        yield b"."
-
-    assert fetch(application, Watched) == PART + b"."
-    assert not any(answering)
+def test_idle_sockets_make_way_and_a_slow_answer_holds_up_no_other(site):
+    site.request("GET", "/held")
+    assert site.held.wait(30)
+    with ExitStack() as stack:
+        idle = [stack.enter_context(connect(site)) for _ in range(40)]
+        other = stack.enter_context(closing(HTTPConnection(site.host, site.port, timeout=30)))
+        assert (ask(other, "GET", "/")[0], idle[0].recv(1)) == (200, b"")
+    site.released.set()
+    assert site.getresponse().status == 200
 
 
-def test_an_answer_longer_than_the_buffer_arrives_whole():
-    def application(environ, start_response):
-        start_response("200 OK", [])
-        return [PART] * 3
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr("worker.server.listener._IDLE_SECONDS", 1)
 
-    assert fetch(application, QuietChannel, outbuf_high_watermark=1000) == PART * 3
+
+def test_a_silent_client_is_dropped(impatient, site):
+    with connect(site) as silent, connect(site) as in_head, connect(site) as in_body:
+        in_head.sendall(b"GET / HTTP/1.1\r\n")
+        in_body.sendall(b"POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n1")
+        assert (silent.recv(1), in_head.recv(1), in_body.recv(12)) == (b"", b"", b"HTTP/1.1 408")
+
+
+@pytest.mark.parametrize("framed", [bytes, lambda body: iter([body])], ids=["whole", "chunked"])
+def test_a_body_arrives_whole_unless_it_is_too_long(site, framed):
+    assert ask(site, "POST", "/", framed(LONG)) == (200, LONG)
+    assert ask(site, "POST", "/", framed(bytes(limits.REQUEST_BYTES)))[0] == 413
+
+
+def test_a_client_that_waits_to_send_its_body_is_told_to_go_on(site):
+    with connect(site) as client, client.makefile("rb") as lines:
+        head = b"POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\nExpect: 100-continue\r\n\r\n"
+        client.sendall(head)
+        assert lines.readline() + lines.readline() == b"HTTP/1.1 100 Continue\r\n\r\n"
+        client.sendall(b"1")
+        assert lines.readline() == b"HTTP/1.1 200 OK\r\n"
+
+
+def test_the_address_reaches_the_application(site):
+    assert ask(site, "GET", "//%C3%A9?q=a%26%2B+%C3%A9") == (200, "/é a&+ é".encode())
+    site.request("HEAD", "/?q=a")
+    assert site.getresponse().headers["Content-Length"] == "3"
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_a_fault_is_a_500(site, method):
+    assert (ask(site, method, "/broken")[0], ask(site, method, "/")[0]) == (500, 200)
+
+
+def test_a_malformed_request_is_not_logged(site, caplog):
+    with connect(site) as client:
+        client.sendall(b"a reader's words\r\n\r\n")
+        assert b" 400 " in client.recv(20)
+    assert "words" not in caplog.text
+
+
+def test_only_quick_reads_are_answered_on_the_loop(monkeypatch):
+    def urgently(path):
+        context = copy_context()
+        context.run(is_urgent.set, True)
+        return context.run(client.get, path).status_code
+
+    with closing(archive := Archive()):
+        archive.apply(output.result for output in Scene().send(article(), comment()))
+        client = Client(application(archive))
+        assert urgently("/embed/article?id=a") == 200
+        monkeypatch.setattr("worker.server.answer_cache._QUICK_COMMENTS", 0)
+        for path in ("/api/brief?article_id=a", "/api/topics?article_id=a"):
+            with pytest.raises(SlowError):
+                urgently(path)
+        assert client.get(path).status_code == urgently(path) == 200  # It is now cached.
