@@ -17,9 +17,6 @@ from worker.server.pages import Feed, LivePages
 from worker.server.routes import Handler, Route, Routes, no_store
 from worker.server.writes import Backend, Writes
 
-# These take under a millisecond, unless `AnswerCache` finds that their article is large.
-_QUICK_PATHS = {"/healthz", "/readyz", "/embed/article", "/api/comment", "/api/topics"}
-
 
 class Application:
     def __init__(
@@ -45,10 +42,10 @@ class Application:
         )
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if environ.get("PATH_INFO") not in _QUICK_PATHS:
-            refuse_if_urgent()
         request = Request(environ)
         route = self.routes.find(request)
+        if not route.is_quick:
+            refuse_if_urgent()
         try:
             route.guard(request)
         except HTTPException as error:

@@ -32,6 +32,8 @@ class Route(NamedTuple):
     # While the archive is catching up, it may hold comments whose removal is yet to be read.
     needs_results: bool = True
     is_page: bool = False  # a person reads it, so its errors are pages too
+    # It takes under a millisecond, unless `AnswerCache` finds that its article is large.
+    is_quick: bool = False
 
 
 class Routes:
@@ -48,10 +50,12 @@ class Routes:
         anyone, reader = endpoint.allow_anyone, endpoint.require_reader
         bearer, writer = endpoint.require_bearer, endpoint.require_writer
         table = {
-            "GET /healthz": Route(anyone, lambda _: Response("ok\n"), needs_results=False),
-            "GET /readyz": Route(anyone, readiness),
+            "GET /healthz": Route(
+                anyone, lambda _: Response("ok\n"), needs_results=False, is_quick=True
+            ),
+            "GET /readyz": Route(anyone, readiness, is_quick=True),
             "GET /embed.js": Route(anyone, embed.script, embed.add_headers, needs_results=False),
-            "GET /embed/article": Route(anyone, embed.article, embed.add_headers),
+            "GET /embed/article": Route(anyone, embed.article, embed.add_headers, is_quick=True),
             "GET /embed/comments": Route(anyone, embed.comments, embed.add_headers),
             "GET /": Route(reader, pages.index, is_page=True),
             "GET /article": Route(reader, pages.article, is_page=True),
@@ -59,9 +63,9 @@ class Routes:
                 reader, lambda request: pages.brief(api.find_brief(request.args)), is_page=True
             ),
             "GET /api/articles": Route(reader, api.articles),
-            "GET /api/topics": Route(reader, api.topics),
+            "GET /api/topics": Route(reader, api.topics, is_quick=True),
             "GET /api/comments": Route(reader, api.comments),
-            "GET /api/comment": Route(reader, api.comment, no_store),
+            "GET /api/comment": Route(reader, api.comment, no_store, is_quick=True),
             "GET /api/search": Route(reader, api.search),
             "GET /api/brief": Route(reader, api.brief),
             "GET /api/review": Route(bearer, api.review, no_store),
