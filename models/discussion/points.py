@@ -1,7 +1,7 @@
 """Points: groups of comments that say one thing, each named by a sentence of theirs.
 
-docs/how-it-works/brief.md explains the steps. The constants were chosen on model-labelled points
-of comments other than those that are scored.
+docs/how-it-works/brief.md explains the steps. The constants of grouping were chosen on comments
+other than those that are scored.
 """
 
 import math
