@@ -73,14 +73,27 @@ async def send(port, requests, rate, is_over):
     return statuses, seconds, time.monotonic() - start
 
 
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+def processes(server):
+    """The one that writes, and the one that answers HTTP."""
+    pid = server.process.pid
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return [Path(f"/proc/{each}") for each in (pid, *children)]
 
 
-def peak_megabytes(pid):
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 // 10**6
+def cpu_seconds(server):
+    stats = ((each / "stat").read_text().rpartition(")")[2].split() for each in processes(server))
+    return np.array([int(each[11]) + int(each[12]) for each in stats]) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_megabytes(server):
+    """The sum of the two processes' peaks, in which the pages that they share count once."""
+
+    def kilobytes(file, name):
+        return sum(map(int, re.findall(rf"^{name}:\s+(\d+)", file.read_text(), re.MULTILINE)))
+
+    both = processes(server)
+    peaks = sum(kilobytes(each / "status", "VmHWM") for each in both)
+    return (peaks - kilobytes(both[1] / "smaps_rollup", "Shared_(?:Clean|Dirty)")) * 1024 // 10**6
 
 
 def measure(name, server, loads, duration, meanwhile=lambda: None):
@@ -96,14 +109,14 @@ def measure(name, server, loads, duration, meanwhile=lambda: None):
     async def send_all():
         return await asyncio.gather(*(send(server.port, *load, is_over) for load in loads.values()))
 
-    start, before = time.monotonic(), cpu_seconds(server.process.pid)
+    start, before = time.monotonic(), cpu_seconds(server)
     with ThreadPoolExecutor() as pool:
         other = pool.submit(timed)
         results = asyncio.run(send_all())
-    cpu, sent = cpu_seconds(server.process.pid) - before, sum(len(r[1]) for r in results)
+    cpu, sent = cpu_seconds(server) - before, sum(len(r[1]) for r in results)
     print(
-        f"{name} ({other.result():.1f} s): {cpu:.1f} s of CPU for {sent:,} requests, "
-        f"peak of {peak_megabytes(server.process.pid)} MB, load average {os.getloadavg()[0]:.1f}"
+        f"{name} ({other.result():.1f} s): {sent:,} requests, {cpu[0]:.1f} s of CPU for writing "
+        f"and {cpu[1]:.1f} s for HTTP, peak of {peak_megabytes(server)} MB"
     )
     for kind, (statuses, seconds, total) in zip(loads, results, strict=True):
         median, p99 = np.percentile(seconds, [50, 99]) * 1000
@@ -171,7 +184,7 @@ def benchmark(workloads, folder, duration, pace):
         server.wait_until_ready()
         print(
             f"{size / 1e6:,.0f} MB on disk. Ready in {time.monotonic() - start:.1f} s, "
-            f"with {cpu_seconds(server.process.pid):.1f} s of CPU"
+            f"with {cpu_seconds(server).sum():.1f} s of CPU"
         )
 
         def get(path):

@@ -15,8 +15,8 @@ from tests.worker.scene import Scene, article, at, comment, move
 from tests.worker.server.filled_site import FilledSite
 from worker.archive.tables import Tables
 from worker.engine.scheduler import Scheduler
+from worker.folder.changes import read_changes
 from worker.folder.data_folder import DataFolder
-from worker.folder.database import read_changes
 from worker.results import AlignmentRecord, TopicsRecord
 from worker.state import codec
 from worker.state.store import Store

@@ -5,7 +5,7 @@ The file has a write-ahead log, so no reader waits for the writer, nor the write
 
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -40,7 +40,9 @@ class ArchiveReader:
     """Reads the archive in a file that something else writes, such as a data folder."""
 
     def __init__(self, path: Path) -> None:
-        self.fellows = FIFOCache[str, list[str]](_FELLOWS)  # `FindingsCache` fills it.
+        self.fellows = FIFOCache[str, list[str]](_FELLOWS)
+        # `FindingsCache` calls this. A server replaces it, since it writes in another process.
+        self.note_fellows: Callable[[dict[str, list[str]]], object] = self.fellows.update
         self._reads: set[threading.Lock] = set()  # Each is held until its read has ended.
         self._shared, self._urgent = (SimpleQueue[sqlite3.Connection]() for _ in range(2))
         self._homes = [self._urgent, *[self._shared] * _CONNECTIONS]  # of each connection

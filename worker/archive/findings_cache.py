@@ -92,7 +92,7 @@ class FindingsCache:
         for kind in get_args(Addressed):
             for ids in found.groups(kind):
                 keys = (f"{kind}/{id}" for id in ids[:_FELLOWS])
-                self._archive.fellows.update(dict.fromkeys(keys, ids[:_FELLOWS]))
+                self._archive.note_fellows(dict.fromkeys(keys, ids[:_FELLOWS]))
         with self._lock:
             self._entries[key] = _Entry(
                 found, discussion.erased, discussion.changes, time.monotonic()

@@ -78,7 +78,7 @@ def serve(
 ) -> None:
     """Serve the page, the API and the script. With a token, take records too.
 
-    With --data, this one process is the whole of newsalign. Without it, records go to Kafka and
+    With --data, this one command is the whole of newsalign. Without it, records go to Kafka and
     results come from there, and the method's settings are left to `newsalign run`.
     """
     from worker.commands.serving import serve_folder, serve_kafka

@@ -1,19 +1,22 @@
 """Putting the server together, over a data folder or over Kafka."""
 
+import gc
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
-from wsgiref.types import WSGIApplication
+from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 from werkzeug.wrappers import Request, Response
 
 from producers.parsing.mapping import InputFormat
-from worker.archive.archive import Archive
+from worker.folder.backend import FolderBackend, Status
+from worker.folder.errors import explained
+from worker.folder.link import Link, start
 from worker.server.access import Endpoint
-from worker.server.application import Application
-from worker.server.listener import listen
 
 if TYPE_CHECKING:
     from worker.engine.model_cache import ModelCache
@@ -29,29 +32,82 @@ def serve_folder(
     wrap: Callable[[WSGIApplication], WSGIApplication] = lambda application: application,
     started: Callable[[str], object] = lambda url: None,
 ) -> None:
-    """Serve until a signal comes. `wrap` may add routes, and `started` gets the address."""
-    from prometheus_client import make_wsgi_app
+    """Serve until a signal comes. `wrap` may add routes, and `started` gets the address.
 
+    This process writes, and another answers HTTP, so that neither waits for Python's global lock.
+    """
+    from models.methods import warm_up
     from worker.folder.data_folder import DataFolder
     from worker.folder.writer import FolderWriter
 
-    def metrics(request: Request) -> Response:
-        return Response.from_app(make_wsgi_app(), request.environ, buffered=True)
-
-    # Checking a large folder takes a minute. Each row of state is still checked when it is read.
-    with _until_signal(), closing(DataFolder(data, models, verified=False)) as folder:
-        archive, writer = folder.database.archive, FolderWriter(folder)
-        application = Application(archive, writer, writer, input_format, endpoint, metrics)
-        started(listen(wrap(application), endpoint))
+    status = Status.shared()
+    prepare = partial(_prepare_http, status, input_format, endpoint, wrap)
+    with (
+        _until_signal(),
+        closing(link := start(prepare, forked=sys.platform == "linux")),  # where that is safe
+        # Checking a large folder takes a minute. Each row of state is still checked when read.
+        closing(DataFolder(data, models, verified=False)) as folder,
+    ):
+        if folder.is_exclusive:
+            link.close()
+            link = start(prepare, forked=False)
+        database, writer = folder.database, FolderWriter(folder, status)
+        link.functions = {
+            "submit": writer.submit,
+            "note_fellows": database.archive.note_fellows,
+            "metrics": _metrics,
+        }
+        address = link.call("listen", folder.file)
+        warm_up(models.method)
+        started(address.result())
+        database.await_readers = lambda patience: link.call("await_readers", patience).result()
+        gc.freeze()  # or each full collection would go over all of numba's objects
         writer.run()
+
+
+def _prepare_http(
+    status: Status,
+    input_format: InputFormat,
+    endpoint: Endpoint,
+    wrap: Callable[[WSGIApplication], WSGIApplication],
+    link: Link,
+) -> None:
+    from worker.archive.archive import ArchiveReader
+    from worker.server.application import Application
+    from worker.server.listener import listen
+
+    def metrics(request: Request) -> Response:
+        environ = {name: value for name, value in request.environ.items() if type(value) is str}
+        return Response(*link.call("metrics", environ).result())
+
+    def listen_over(file: Path) -> str:
+        with explained(file):
+            archive = ArchiveReader(file)
+        archive.note_fellows = partial(link.call, "note_fellows")
+        link.functions["await_readers"] = archive.await_readers
+        backend = FolderBackend(file, partial(link.call, "submit"))
+        application = Application(archive, status, backend, input_format, endpoint, metrics)
+        return listen(wrap(application), endpoint)
+
+    link.functions["listen"] = listen_over
+
+
+def _metrics(environ: WSGIEnvironment) -> tuple[bytes, str, list[tuple[str, str]]]:
+    from prometheus_client import make_wsgi_app
+
+    response = Response.from_app(make_wsgi_app(), environ, buffered=True)
+    return response.get_data(), response.status, [*response.headers]
 
 
 def serve_kafka(
     cluster: "Cluster", names: "TopicNames", input_format: InputFormat, endpoint: Endpoint
 ) -> None:
     """Serve until a signal comes."""
+    from worker.archive.archive import Archive
     from worker.kafka.serving.follower import Follower
     from worker.kafka.serving.relay import Relay
+    from worker.server.application import Application
+    from worker.server.listener import listen
 
     with _until_signal():
         archive = Archive()

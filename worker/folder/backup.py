@@ -6,8 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from producers.errors import FatalError
-from worker.folder.data_folder import explained
 from worker.folder.database import FILE_NAME, stored_format
+from worker.folder.errors import explained
 from worker.state.store import verify
 
 
@@ -16,7 +16,7 @@ def back_up(data: Path, output: Path) -> None:
     file = begin_copy(data, output)
     (draft := output / "unfinished").touch(0o600)
     try:
-        with explained(data):
+        with explained(file):
             with closing(sqlite3.connect(file)) as db:
                 db.execute("VACUUM INTO ?", [os.fspath(draft)])
             verify(draft)
@@ -29,8 +29,8 @@ def back_up(data: Path, output: Path) -> None:
 
 def begin_copy(data: Path, output: Path) -> Path:
     """Make `output` an empty folder that only its owner can read, and return the file to copy."""
-    with explained(data):
-        if not stored_format(file := data / FILE_NAME):
+    with explained(file := data / FILE_NAME):
+        if not stored_format(file):
             raise FatalError(f"{data} is not a data folder. Check --data.")
     output.mkdir(mode=0o700, parents=True, exist_ok=True)
     if any(output.iterdir()):

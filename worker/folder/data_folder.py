@@ -19,16 +19,13 @@ from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
 from worker.engine.scheduler import Receipt, Scheduler
 from worker.folder.database import FILE_NAME, FORMAT, Database, stored_format
-from worker.state.store import is_damage, verify
+from worker.folder.errors import WriteError, explained
+from worker.state.store import verify
 
 log = logging.getLogger(__name__)
 
 _LOADED_AT_ONCE = 1000  # records to a transaction
 _LOADING_SECONDS = 1.0
-
-
-class WriteError(FatalError):
-    """A transaction failed and changed nothing. A later one may succeed."""
 
 
 class Written(NamedTuple):
@@ -44,9 +41,9 @@ class DataFolder:
         """If `verified`, the whole file is checked first. An upgrade always does that."""
         self.file = path / FILE_NAME
         self.models = models
-        with ExitStack() as stack, explained(path):
+        with ExitStack() as stack, explained(self.file):
             stack.enter_context(_locked(path))
-            stack.enter_context(_opened_even_if_full(self.file))
+            self.is_exclusive = stack.enter_context(_opened_even_if_full(self.file))
             if (found := stored_format(self.file)) and (verified or found < FORMAT):
                 verify(self.file)
             self.database = Database(self.file)
@@ -94,7 +91,7 @@ class DataFolder:
     def scrub(self) -> None:
         """Leave no trace of deleted text. If the disk does not allow it, the next call does it."""
         try:
-            with explained(self.file.parent):
+            with explained(self.file):
                 self.database.scrub()
         except WriteError as error:
             log.warning("Deleted text may still be on the disk. %s", error)
@@ -107,13 +104,13 @@ class DataFolder:
     @cached_property
     def _scheduler(self) -> Scheduler:
         """It holds the unfinished work, so a failed transaction discards it."""
-        with explained(self.file.parent):
+        with explained(self.file):
             return Scheduler(self.database, self.models)
 
     @contextmanager
     def _transaction(self) -> Iterator[tuple[Scheduler, Written]]:
         try:
-            with explained(self.file.parent):
+            with explained(self.file):
                 yield self._scheduler, (written := Written([], [], []))
                 outputs = written.outputs
                 if changes := [o for o in outputs if isinstance(o, ArticleOutput | CommentOutput)]:
@@ -127,35 +124,24 @@ class DataFolder:
 
 
 @contextmanager
-def explained(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.Error as error:
-        if is_damage(error):
-            message = f"{folder / FILE_NAME} is damaged: {error}. Restore it from a backup."
-            raise FatalError(message) from error
-        message = f"Cannot use the data folder: {error}. Check that its disk has room."
-        raise WriteError(message) from error
-
-
-@contextmanager
-def _opened_even_if_full(file: Path) -> Iterator[None]:
+def _opened_even_if_full(file: Path) -> Iterator[bool]:
     """SQLite makes a small file for its log's index. Without room for it, keep that in memory.
 
     Every connection of the process then shares that memory, for as long as this one is open.
+    It yields whether that is so, and hence no other process can open the file.
     """
-    with ExitStack() as stack:
-        try:
-            stored_format(file)
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL):
-                raise
-            db = sqlite3.connect(f"{file.resolve().as_uri()}?vfs=unix-excl", uri=True)
-            stack.enter_context(closing(db)).execute("SELECT * FROM folder").fetchall()
-            log.warning(
-                "The disk is full. Until a restart, the folder cannot be backed up or exported"
-            )
-        yield
+    try:
+        stored_format(file)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL):
+            raise
+    else:
+        yield False
+        return
+    with closing(sqlite3.connect(f"{file.resolve().as_uri()}?vfs=unix-excl", uri=True)) as db:
+        db.execute("SELECT * FROM folder").fetchall()
+        log.warning("The disk is full. Until a restart, the folder cannot be backed up or exported")
+        yield True
 
 
 @contextmanager

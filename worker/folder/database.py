@@ -4,21 +4,20 @@ The two change in one transaction, so a crash cannot part them.
 """
 
 import logging
-import re
 import secrets
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
 
-from producers import limits
-from producers.errors import FatalError, RejectedError
+from producers.errors import FatalError
 from worker.archive.archive import ArchiveReader
 from worker.archive.tables import TABLES, Tables, decode_comment
 from worker.engine.outputs import ArticleOutput, CommentOutput
+from worker.folder.changes import RECORD
 from worker.results import AlignmentRecord, TopicsRecord, to_json
 from worker.state.scrub import all_pages
 from worker.state.store import Store
@@ -47,9 +46,6 @@ CREATE TABLE results (
 CREATE TABLE runs (id TEXT PRIMARY KEY, last_place INTEGER);
 COMMIT;
 """
-_RECORD = """coalesce(record, iif(is_article,
-    (SELECT record FROM articles WHERE id = results.id),
-    (SELECT record FROM comments WHERE id = results.id)))"""
 
 
 def stored_format(path: Path) -> int:
@@ -93,6 +89,8 @@ class Database(Store):
             super().close()
             raise
         self._tables = Tables(self._db, self.archive.fellows)
+        # A server replaces this, since it reads in another process.
+        self.await_readers: Callable[[float], bool] = self.archive.await_readers
 
     def publish(self, outputs: Sequence[ArticleOutput | CommentOutput]) -> None:
         if not self._is_run_stored:
@@ -109,7 +107,7 @@ class Database(Store):
         self._tables.apply((output.result for output in outputs), received)
 
     def published(self) -> Iterator[TopicsRecord | AlignmentRecord]:
-        query = f"SELECT is_article, {_RECORD} FROM results WHERE NOT is_removal ORDER BY place"
+        query = f"SELECT is_article, {RECORD} FROM results WHERE NOT is_removal ORDER BY place"
         for is_article, record in self._db.execute(query):
             yield msgspec.json.decode(record, type=TopicsRecord if is_article else AlignmentRecord)
 
@@ -118,11 +116,11 @@ class Database(Store):
         self._is_run_stored = False
 
     def scrub(self, also: Iterable[int] = ()) -> None:
-        """It waits for this process's reads, which are brief, but not for another's."""
+        """It waits for the server's reads, which are brief, but not for a backup's."""
         for _ in range(_CHECKPOINT_TRIES):
             _, logged, copied = self._db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
             if logged:
-                self.archive.await_readers()
+                self.await_readers(-1)
             if logged == copied:
                 super().scrub(chain(also, islice(self._unswept, _SWEPT_AT_ONCE)))
                 return
@@ -157,28 +155,3 @@ class Database(Store):
         self._db.execute("UPDATE results SET record = NULL WHERE NOT is_removal")
         self._store_run()
         self.commit()
-
-
-def read_changes(path: Path, cursor: str) -> tuple[list[bytes], str]:
-    """The next records after the cursor, and the cursor after those. Any thread may call it."""
-    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
-        db.execute("BEGIN")  # A run may end between two queries.
-        place = _place(db, cursor) if cursor else 0
-        records, size = [], 0
-        query = f"SELECT place, {_RECORD} FROM results WHERE place > ? ORDER BY place LIMIT ?"
-        for row in db.execute(query, [place, limits.REQUEST_RECORDS]):
-            if (size := size + len(row[1])) > limits.REQUEST_BYTES:
-                break
-            place = row[0]
-            records.append(row[1])
-        (run,) = db.execute("SELECT id FROM runs WHERE last_place IS NULL").fetchone()
-    return records, f"{run}-{place}"
-
-
-def _place(db: sqlite3.Connection, cursor: str) -> int:
-    if parts := re.fullmatch("([0-9a-f]+)-([0-9]{1,16})", cursor):
-        last = "coalesce(last_place, (SELECT max(place) FROM results), 0)"
-        query = f"SELECT 1 FROM runs WHERE id = ? AND ? <= {last}"
-        if db.execute(query, [parts[1], int(parts[2])]).fetchone():
-            return int(parts[2])
-    raise RejectedError("invalid_field", "`after` is not a cursor of this data folder")

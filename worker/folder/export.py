@@ -15,7 +15,7 @@ from models.text.markup.plain import plain_text
 from producers.events import Article, Correction, Corrector, Record
 from worker.engine.edits import next_version
 from worker.folder.backup import begin_copy
-from worker.folder.data_folder import explained
+from worker.folder.errors import explained
 from worker.results import to_json
 from worker.state.store import Store
 from worker.state.values import StoredArticle, StoredComment, Thread, prevailing
@@ -39,7 +39,7 @@ def export_folder(data: Path, output: Path, method: Method, *, labelled: bool) -
 
 
 def _read(file: Path, method: Method, labelled: bool) -> _Lines:
-    with explained(file.parent), closing(Store(file)) as store:
+    with explained(file), closing(Store(file)) as store:
         store.freeze()
         yield from _judged(store) if labelled else _everything(store, method)
 

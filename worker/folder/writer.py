@@ -1,4 +1,4 @@
-"""The loop that stores what the server's threads post, many requests to a transaction."""
+"""The loop that stores what is posted to the server, many requests to a transaction."""
 
 import logging
 import time
@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from itertools import islice
 from queue import Empty, SimpleQueue
 
-from models.methods import warm_up
 from producers import limits
-from producers.outcomes import DeadLetter, Posted, Skipped
+from producers.outcomes import DeadLetter, Parsed, Skipped
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
 from worker.engine.scheduler import Receipt
 from worker.engine.tally import Tally, report_models
-from worker.folder.data_folder import DataFolder, WriteError, Written, explained
-from worker.folder.database import read_changes
+from worker.folder.backend import Status
+from worker.folder.data_folder import DataFolder, Written
+from worker.folder.errors import WriteError
 from worker.monitoring import metrics
 from worker.results import Answer
 
@@ -31,44 +31,35 @@ _MOST_PUT_OFF = 4  # scrubs, so that replaced text goes within ten seconds
 
 @dataclass
 class _Request:
-    records: Sequence[Posted]
+    records: Sequence[Parsed]
     answers: Future[list[Answer]] = field(default_factory=Future)
     receipts: list[Receipt] = field(default_factory=list)  # It has them once it is stored.
 
 
 class FolderWriter:
-    """`run` belongs to the thread that opened the folder. The rest is for the server's threads."""
+    """`run` belongs to the thread that opened the folder. Any may `submit`."""
 
-    is_immediate = True
-    behind = False  # No input waits outside the folder.
-
-    def __init__(self, folder: DataFolder) -> None:
-        self.caught_up = False
-        self.connected = True  # the last transaction succeeded
-        self._folder = folder
+    def __init__(self, folder: DataFolder, status: Status) -> None:
+        self._folder, self._status = folder, status
+        status.connected = True
         self._scrubs_put_off = 0
         self._waiting: SimpleQueue[_Request] = SimpleQueue()
         self._held: list[_Request] = []  # These are not yet answered, and the oldest is first.
 
-    def write(self, records: Sequence[Posted]) -> list[Answer]:
+    def submit(self, records: Sequence[Parsed]) -> Future[list[Answer]]:
         self._waiting.put(request := _Request(records))
-        return request.answers.result()
-
-    def changes(self, cursor: str) -> tuple[list[bytes], str]:
-        with explained(self._folder.file.parent):
-            return read_changes(self._folder.file, cursor)
+        return request.answers
 
     def run(self) -> None:
         """Answer the server's writes until the process ends."""
-        warm_up(self._folder.models.method)
-        self.caught_up = True
+        self._status.caught_up = True
         log.info("Ready")
         while True:
             self._maintain()
             deadline, is_first = time.monotonic() + MAINTENANCE_SECONDS, True
             while (seconds := deadline - time.monotonic()) > 0:
                 # After a failure, unfinished work is tried again only once in each period.
-                is_due = self._folder.busy and (self.connected or is_first)
+                is_due = self._folder.busy and (self._status.connected or is_first)
                 if (requests := self._take(0 if is_due else seconds)) or is_due:
                     self._store(requests)
                 is_first = False
@@ -84,7 +75,7 @@ class FolderWriter:
     def _store(self, requests: list[_Request]) -> None:
         """Store the requests and a little unfinished work, and answer those that are done."""
         self._held += requests
-        events = (record.parsed for request in requests for record in request.records)
+        events = (record for request in requests for record in request.records)
         was_busy = self._folder.busy
         try:
             written = self._folder.write(events, _STAGE_SECONDS)
@@ -93,7 +84,7 @@ class FolderWriter:
             return
         changes = [o for o in written.outputs if isinstance(o, ArticleOutput | CommentOutput)]
         if changes or was_busy:  # Unfinished work writes, even if it publishes nothing.
-            self.connected = True
+            self._status.connected = True
         if any(change.record is None for change in changes):
             self._folder.scrub()
         _report(written)
@@ -112,7 +103,7 @@ class FolderWriter:
 
     def _fail(self, error: WriteError) -> None:
         log.error("%s", error)
-        self.connected = False
+        self._status.connected = False
         metrics.transactions.labels("aborted").inc()
         held, self._held = self._held, []
         for request in held:
@@ -125,15 +116,15 @@ class FolderWriter:
 
     def _maintain(self) -> None:
         # A scrub waits for readers, so it is put off a few times while a long search is under way.
-        archive = self._folder.database.archive
-        if self._scrubs_put_off == _MOST_PUT_OFF or archive.await_readers(_STAGE_SECONDS):
+        database = self._folder.database
+        if self._scrubs_put_off == _MOST_PUT_OFF or database.await_readers(_STAGE_SECONDS):
             self._scrubs_put_off = 0
             self._folder.scrub()
         else:
             self._scrubs_put_off += 1
         report_models(self._folder.models)
-        metrics.waiting.set(self._folder.database.count_waiting())
-        metrics.ready.set(self.connected)
+        metrics.waiting.set(database.count_waiting())
+        metrics.ready.set(self._status.connected)
         metrics.last_turn.set_to_current_time()
 
 

@@ -44,7 +44,7 @@ Json = dict[str, Any]
 def json_response(body: object, status: int = 200) -> Response:
     """Bytes are taken to be JSON already."""
     data = body if isinstance(body, bytes) else to_json(body)
-    return Response(data, status, mimetype="application/json")
+    return Response(data, status, content_type="application/json")
 
 
 class Api:

@@ -56,14 +56,15 @@ class Embed:
         response.headers.setdefault("Cache-Control", caching)
         if response.status_code == 200:
             response.add_etag()
-            response.make_conditional(request)
+            if request.if_none_match:  # Otherwise this would take a third of the time for nothing.
+                response.make_conditional(request)
         response.headers["Cross-Origin-Resource-Policy"] = "cross-origin"
         # The script names its origin in the query, so that the address alone decides the answer.
         origin = request.args.get("origin", request.origin)
         if "*" in self._origins or request.path == "/embed.js":
             response.access_control_allow_origin = "*"
         else:
-            response.vary.add("Origin")
+            response.headers["Vary"] = "Origin"
             if origin in self._origins:
                 response.access_control_allow_origin = origin
 

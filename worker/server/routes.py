@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
-from werkzeug.routing import Map, Rule
+from werkzeug.exceptions import MethodNotAllowed, NotFound
 from werkzeug.wrappers import Request, Response
 
 from worker.page.render import ASSETS
@@ -18,11 +17,11 @@ Handler = Callable[[Request], Response]
 
 
 def _no_cache(request: Request, response: Response) -> None:
-    response.cache_control.no_cache = True
+    response.headers["Cache-Control"] = "no-cache"
 
 
 def no_store(request: Request, response: Response) -> None:
-    response.cache_control.no_store = True
+    response.headers["Cache-Control"] = "no-store"
 
 
 class Route(NamedTuple):
@@ -49,7 +48,7 @@ class Routes:
     ) -> None:
         anyone, reader = endpoint.allow_anyone, endpoint.require_reader
         bearer, writer = endpoint.require_bearer, endpoint.require_writer
-        table = {
+        self.table = table = {
             "GET /healthz": Route(
                 anyone, lambda _: Response("ok\n"), needs_results=False, is_quick=True
             ),
@@ -78,24 +77,18 @@ class Routes:
         if metrics:
             table["GET /metrics"] = Route(reader, metrics, needs_results=False)
 
-        self.map = Map(merge_slashes=False)
-        for name, route in table.items():
-            method, path = name.split()
-            self.map.add(Rule(path, methods=[method], endpoint=route))
-        self._adapter = self.map.bind("")
         # A request that matches no route is guarded too, so that it learns nothing of the others.
         self._other_embed = Route(anyone, _refuse_embed, embed.add_headers, needs_results=False)
         self._other_read = Route(reader, _refuse_path)
         self._other_write = Route(writer, writes.refuse, no_store, needs_results=False)
 
     def find(self, request: Request) -> Route:
-        try:
-            route: Route = self._adapter.match(request.path, request.method)[0]
-        except HTTPException:
-            if request.path == "/embed.js" or request.path.startswith("/embed/"):
-                return self._other_embed
-            return self._other_read if request.method in ("GET", "HEAD") else self._other_write
-        return route
+        method, path = "GET" if request.method == "HEAD" else request.method, request.path
+        if route := self.table.get(f"{method} {path}"):
+            return route
+        if path == "/embed.js" or path.startswith("/embed/"):
+            return self._other_embed
+        return self._other_read if method == "GET" else self._other_write
 
 
 def _refuse_path(request: Request) -> Response:

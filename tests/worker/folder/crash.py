@@ -28,7 +28,11 @@ def post_through_a_kill(articles, comments, scratch):
     def send(lane, server):
         with suppress(OSError, HTTPException):
             while lane:
-                acknowledged.extend(server.post(*lane[0]))
+                kind, record = lane[0]
+                status, answer = server.ask(f"/api/{kind}", record)
+                if status == 503:  # The process that answers outlives the writer by a moment.
+                    break
+                acknowledged.extend(answer["results"])
                 del lane[0]
                 if len(acknowledged) >= half:
                     half_way.set()

@@ -11,6 +11,7 @@ from tests.commands import newsalign
 from tests.worker.scene import Scene, article, comment, removal
 from tests.worker.server.filled_site import FilledSite
 from worker.archive.tables import Tables
+from worker.folder.backend import Status
 from worker.folder.data_folder import DataFolder
 from worker.folder.writer import FolderWriter
 from worker.state.store import Store
@@ -51,9 +52,8 @@ def test_a_reader_holds_up_neither_the_writer_nor_other_readers(folder):
             assert (count(early), count(late)) == (1, 2)
 
 
-def test_erasure_waits_for_a_read_that_is_under_way(folder, monkeypatch):
+def test_erasure_waits_for_a_read_that_is_under_way(folder):
     archive, has_begun, may_end = folder.database.archive, threading.Event(), threading.Event()
-    await_readers = archive.await_readers
 
     def read():
         with archive.reading() as db:
@@ -61,7 +61,9 @@ def test_erasure_waits_for_a_read_that_is_under_way(folder, monkeypatch):
             has_begun.set()
             may_end.wait(30)
 
-    monkeypatch.setattr(archive, "await_readers", lambda: (may_end.set(), await_readers()))
+    folder.database.await_readers = lambda patience: (
+        may_end.set() or archive.await_readers(patience)
+    )
     threading.Thread(target=read).start()
     has_begun.wait()
     folder.write([removal("first")], 60)
@@ -70,7 +72,7 @@ def test_erasure_waits_for_a_read_that_is_under_way(folder, monkeypatch):
 
 
 def test_routine_scrubs_give_way_to_a_long_read_but_not_for_ever(folder, monkeypatch):
-    writer, scrubbed = FolderWriter(folder), []
+    writer, scrubbed = FolderWriter(folder, Status()), []
     monkeypatch.setattr(folder, "scrub", lambda: scrubbed.append(turn))
     with folder.database.archive.reading():
         for turn in range(6):  # noqa: B007

@@ -12,8 +12,8 @@ from tests.commands import last_results, newsalign, read_lines, write_lines
 from tests.worker import scene
 from tests.worker.scene import TEXT, Scene, article, at, comment, rename
 from worker.evaluation.folders import read_folders
+from worker.folder.changes import read_changes
 from worker.folder.data_folder import DataFolder
-from worker.folder.database import read_changes
 
 NOTICE = "The mayor resigns today. "
 ARTICLES = [

@@ -10,13 +10,14 @@ from types import SimpleNamespace
 import pytest
 from prometheus_client import REGISTRY
 
-from producers.outcomes import Posted
 from tests.commands import newsalign
 from tests.worker.kafka.local import wait_for
 from tests.worker.scene import Scene, article, comment, move, removal, withdrawal
 from worker.engine.processor import Processor
-from worker.folder.data_folder import DataFolder, WriteError
+from worker.folder.backend import Status
+from worker.folder.data_folder import DataFolder
 from worker.folder.database import Database
+from worker.folder.errors import WriteError
 from worker.folder.writer import FolderWriter
 
 MUSTY = "Mildew, silverfish and damp will ruin them in that warehouse."
@@ -43,7 +44,7 @@ def running(tmp_path, monkeypatch):
             suppress(KeyboardInterrupt),
             closing(DataFolder(tmp_path / "a", models)) as state.folder,
         ):
-            state.writer = FolderWriter(state.folder)
+            state.writer = FolderWriter(state.folder, Status())
             state.writer.run()
 
     monkeypatch.setattr(Processor, "_walk", slowly)
@@ -51,7 +52,7 @@ def running(tmp_path, monkeypatch):
     monkeypatch.setattr("worker.folder.writer.MAINTENANCE_SECONDS", 0.1)
     (thread := threading.Thread(target=run, daemon=True)).start()
     wait_for(lambda: state.writer, "the writer")
-    state.post = lambda *events: state.writer.write([Posted(b"", event, {}) for event in events])
+    state.post = lambda *events: state.writer.submit(events).result()
     state.post(article(), *(comment(str(n), MUSTY) for n in range(300)))
 
     def hold(*events):

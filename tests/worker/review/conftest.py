@@ -9,8 +9,8 @@ from tests.worker.review.mock_model import SAID, MockModel, listening
 from tests.worker.scene import TEXT, Scene
 from tests.worker.served import TOKEN
 from worker.client import Client
+from worker.folder.changes import read_changes
 from worker.folder.data_folder import DataFolder
-from worker.folder.database import read_changes
 from worker.folder.writer import _as_answer
 from worker.server.access import Endpoint
 from worker.server.application import Application

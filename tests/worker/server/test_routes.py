@@ -20,9 +20,8 @@ def server(feed=None, **endpoint):
     return application(Archive(), feed, backend, metrics=lambda request: Response(), **endpoint)
 
 
-ROUTES = sorted(
-    (method, rule.rule) for rule in server().routes.map.iter_rules() for method in rule.methods
-)
+ROUTES = sorted(tuple(name.split()) for name in server().routes.table)
+ROUTES += [("HEAD", path) for method, path in ROUTES if method == "GET"]
 
 
 def status(method, path, credentials=None, **settings):

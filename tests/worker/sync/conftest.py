@@ -12,6 +12,7 @@ from tests.worker.scene import Scene
 from tests.worker.served import TOKEN
 from tests.worker.server.filled_site import application
 from worker.client import Client
+from worker.folder.backend import FolderBackend, Status
 from worker.folder.data_folder import DataFolder
 from worker.folder.writer import FolderWriter
 
@@ -34,12 +35,10 @@ class Server:
     def run(self):
         folder = DataFolder(self.folder / "data", Scene().models)
         with suppress(KeyboardInterrupt), closing(folder):
-            writer, fields = (
-                StoppableWriter(folder),
-                InputFormat(keep_fields=("author_name", "link")),
-            )
-            archive = folder.database.archive
-            self._application = application(archive, writer, writer, fields, token=TOKEN)
+            writer = StoppableWriter(folder, status := Status())
+            archive, backend = folder.database.archive, FolderBackend(folder.file, writer.submit)
+            fields = InputFormat(keep_fields=("author_name", "link"))
+            self._application = application(archive, status, backend, fields, token=TOKEN)
             self.writer = writer
             writer.run()
 
@@ -82,7 +81,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)  # Each client would read all of it.
     server = Server(tmp_path)
     (thread := threading.Thread(target=server.run)).start()
-    wait_for(lambda: server.writer and server.writer.caught_up, "the data folder")
+    wait_for(lambda: server.writer, "the data folder")
     with (
         mock_server(server.answer) as server.url,
         closing(Client(server.url, TOKEN)) as server.client,
