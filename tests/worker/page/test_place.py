@@ -53,7 +53,7 @@ def test_a_flood_moves_nothing_that_is_being_read(page, live):
     expect(page.locator("#previous")).to_be_enabled()
 
 
-def test_previous_back_forward_and_reload_return_to_the_same_comment(page, live):
+def test_previous_returns_to_the_same_comment(page, live):
     live.put(article(), *BUSY)
     page.goto(f"{live.url}/article?id=a#sentence=11")
     press(page, "Next")
@@ -65,13 +65,19 @@ def test_previous_back_forward_and_reload_return_to_the_same_comment(page, live)
     expect(page.locator("#range")).to_have_text("21–70 of 75")
     on_the_second()
 
+
+def test_back_forward_and_reload_return_to_the_same_comment(page, live):
+    live.put(article(), *BUSY)
+    page.goto(f"{live.url}/article?id=a#sentence=11")
+    press(page, "Next")
+    on_the_second = read(page, "c27")
     card(page, "c28").locator(".address").click()
     expect(page.locator("#comments li")).to_have_count(1)
     live.put(*arrivals(30, 0.665))
     page.go_back()
     on_the_second()
     page.go_back()
-    expect(card(page, "c44")).to_be_attached()
+    expect(card(page, "c0")).to_be_attached()
     page.go_forward()
     on_the_second()
     page.reload()

@@ -80,6 +80,13 @@ def test_counts_add_up(page, read):
     expect(page.locator(".timeline")).to_have_count(0)
 
 
+def test_show_all_on_an_article_with_no_pins(page, read):
+    read(comments=[STORY])
+    sentence(page, "Nobody").click()
+    page.get_by_role("button", name="Show all").click()
+    shown(page).to_have_text([STORY["text"]])
+
+
 def test_the_overview(page, read):
     told = comment("told", "I taught there for years.", kinds=["experience"])
     read(comments=[*COMMENTS, *RAISING, *REPORTS, told])
