@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.worker.archive.discussions import CHATTER, discussion
 from tests.worker.archive.results import article, comment, removal
-from tests.worker.page.test_place import card, press, refresh
+from tests.worker.page.test_place import BUSY, card, press, refresh
 
 WORDS = ["developers", "debts", "bribes", "seats", "lawyers", "floodlights", "sponsors", "turf"]
 QUESTION = "Will the library reopen?"
@@ -60,6 +60,35 @@ def test_each_comment_shows_once(page, live, arriving, fragment):
         press(page, "Next")
     assert len(seen) == len(set(seen))
     assert awaited <= set(seen)
+
+
+@pytest.mark.parametrize("rescored", [1, 20])
+def test_a_comment_that_is_scored_anew_is_not_shown_again_on_a_later_page(page, live, rescored):
+    ids = [each["comment_id"] for each in BUSY]
+    live.put(article(), *BUSY)
+    page.goto(f"{live.url}/article?id=a#sentence=11")
+    press(page, "Next")
+    expect(page.locator("#range")).to_have_text("21–40 of 45")
+    live.put(*(comment(id, "Again", {11: 0.705}) for id in ids[:rescored]), removal("c20"))
+    page.reload()
+    expect(page.locator("#range")).to_have_text("21–39 of 44")
+    assert shown(page) == ids[21:40]
+
+    live.put(*(comment(id, "And again", {11: 0.505}) for id in ids[:rescored]))
+    press(page, "Next")
+    expect(page.locator("#range")).to_have_text("40–44 of 44")
+    assert shown(page) == ids[40:]
+
+
+def test_the_page_before_stands_in_for_a_last_one_that_has_gone(page, live):
+    live.put(article(), *BUSY[:21])
+    page.goto(f"{live.url}/article?id=a#sentence=11")
+    press(page, "Next")
+    expect(card(page, "c20")).to_be_visible()
+    for change, length in [(removal("c20"), 20), (comment("new", "New", {11: 1}), 21)]:
+        live.put(change)
+        refresh(page)
+        expect(page.locator("#comments .words")).to_have_count(length)
 
 
 def test_a_questions_link_outlives_its_first_asker(page, live, arriving):

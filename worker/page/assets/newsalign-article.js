@@ -11,7 +11,8 @@
   const narrow = matchMedia("(max-width: 820px)");
 
   // A view is a list and a page of it, as in {kind: "sentence", target: "4", cursor: ""}, which the
-  // address's fragment holds. It gains the page's end and the reader's place, which the history holds.
+  // address's fragment holds. The history holds the rest: the page's end, the reader's place, and the
+  // ids of the comments that they have passed on earlier pages.
   let view;
   let listed = null; // that page, once it has come
   let loading = null; // the view whose page is on its way
@@ -63,6 +64,7 @@
     const kept = listed ? place.note() : view.place;
     if (page.cursor !== view.cursor) history.replaceState(view, "", address({ [view.kind]: view.target, cursor: page.cursor }));
     Object.assign(view, { cursor: page.cursor, until: page.comments.length ? page.next : undefined });
+    for (const each of page.comments) view.passed?.delete(each.comment_id);
     listed = withCorrections(view, page);
     drawChoice();
     drawList();
@@ -224,13 +226,13 @@
 
   function turnForward() {
     pagesRead.set(`${choice()} ${listed.next}`, view);
-    turn(listed.next);
+    turn(listed.next, { passed: new Set([...(view.passed ?? []), ...listed.comments.map((each) => each.comment_id)]) });
   }
 
   // The page before ends where this one begins, however many comments have come since.
   function turnBack() {
-    const { cursor, place } = pagesRead.get(`${choice()} ${view.cursor}`) ?? { cursor: listed.previous };
-    turn(cursor, { until: view.cursor, place });
+    const { cursor, place, passed } = pagesRead.get(`${choice()} ${view.cursor}`) ?? { cursor: listed.previous };
+    turn(cursor, { until: view.cursor, place, passed });
   }
 
   function chooseComment(id) {

@@ -74,12 +74,16 @@ newsalign.paging = (() => {
     return { ...answers[0], comments: [...comments.values()], next, total };
   }
 
+  // A comment that the reader has `passed` on an earlier page may since have been ranked lower. It is
+  // left out, and counts as coming before this page, unless the list ends with nothing else.
   // A page whose comments have all gone gives way to the next one, or else to the one before.
   async function fetchPage(view) {
     const page = embedded ? embeddedPage(view) : await fetchSpan(view);
-    if (page.comments.length) return page;
+    const comments = page.comments.filter((each) => !view.passed?.has(each.comment_id));
+    if (comments.length) return { ...page, comments, offset: page.offset + page.comments.length - comments.length };
+    if (page.comments.length) return page.next ? fetchPage({ ...view, cursor: page.next, until: undefined }) : page;
     if (view.until) return fetchPage({ ...view, until: undefined });
-    return page.previous === null ? page : fetchPage({ ...view, cursor: page.previous, until: undefined });
+    return page.previous === null ? page : fetchPage({ ...view, cursor: page.previous, until: undefined, passed: undefined });
   }
 
   return { fetchPage };
