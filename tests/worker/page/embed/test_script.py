@@ -124,6 +124,52 @@ def test_plain_paragraphs_by_keyboard_and_live(page, site):
     assert page.context.cookies() == []
 
 
+def open_a_long_list(page, site):
+    """Its comments are newer than the rest, and each has its number as its text."""
+    site.archive.apply([numbered(n) for n in range(100, 100 + 3 * PAGE_SIZE)])
+    page.goto(f"{site.url}/plain.html")
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 60"))  # No poll mends a wrong list.
+    page.clock.run_for(1000)
+    page.locator(".all").click()
+    expect(page.locator(".words")).to_have_count(PAGE_SIZE)
+
+
+def numbered(n, sentence=10):
+    return said(f"n{n}", str(n), sentence, created_at=f"{2200 - n}-01-01T00:00:00Z")
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [[numbered(0), numbered(129, 11)], [Removal.of("ferry", f"n{n}") for n in (101, 102)]],
+    ids=["one arrives and one moves", "two leave"],
+)
+def test_a_change_between_two_requests_doubles_and_skips_no_comment(page, site, changes):
+    def change_before_the_second(route):
+        if "offset=0" not in route.request.url:
+            site.archive.apply(changes)
+        route.continue_()
+
+    open_a_long_list(page, site)
+    page.route("**/embed/comments?*", change_before_the_second)
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator(".words").nth(PAGE_SIZE + 9)).to_be_attached()
+    texts = page.locator(".words").all_text_contents()
+    assert texts == [str(100 + n) for n in range(len(texts))]
+
+
+def test_arrivals_do_not_push_out_the_comment_being_read(page, site):
+    open_a_long_list(page, site)
+    words = page.locator(".words")
+    (read := words.filter(has_text="125")).scroll_into_view_if_needed()
+    site.archive.apply([numbered(n) for n in range(2 * PAGE_SIZE)])
+    poll(page)
+    expect(words.first).to_have_text("0")
+    expect(read).to_be_in_viewport()
+    length = words.count()
+    page.get_by_role("button", name="Show more").click()
+    expect(words.nth(length)).to_be_attached()
+
+
 def test_on_a_phone_nothing_moves_and_a_failed_server_leaves_no_trace(page, site):
     site.archive.apply([said("second", "Quite.", 10)])
     page.set_viewport_size({"width": 360, "height": 640})

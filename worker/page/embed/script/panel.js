@@ -2,6 +2,10 @@
 
 const NARROWEST_PANEL = 260; // pixels
 const COUNTS_WIDTH = 56; // pixels beside the text that the panel leaves for the counts
+// Each request goes back by this many comments, since those that left after the last one shift the
+// offsets. If more have left, the next poll fills the gap.
+const OVERLAP = 5;
+const MOST_FOLLOWED = 300; // comments read to keep one in sight, which bounds the requests of a poll
 // An address ends before a closing stop, and before a bracket that it did not open.
 const LINK = /(https?:\/\/(?:[^\s<>()"“”…，。；）]|\([^\s()]*\))+(?<![.,;:!?'\]]))/i;
 
@@ -15,7 +19,7 @@ class Panel {
   #more = element("button", { className: "more", onclick: () => this.#showMore() }, words.more);
   #body = element("div", { className: "body", tabIndex: 0 });
   #items = new Map(); // by all that is shown of a comment, so that an edited one is made again
-  #pages = 1;
+  #fewest = 1; // comments to show, if there are as many
   #turn = 0;
   #read;
   // A popover lies above every layer of the page, and no transform of a parent moves it.
@@ -49,9 +53,9 @@ class Panel {
 
   close() {
     this.#turn++;
-    this.#pages = 1;
+    this.#fewest = 1;
     this.#read = undefined;
-    this.#show([], 0);
+    this.#show([], false);
     this.element.hidden = true;
     this.element.togglePopover?.(false);
   }
@@ -83,28 +87,39 @@ class Panel {
   async refresh() {
     if (!this.#read) return;
     const [turn, read] = [++this.#turn, this.#read];
-    const comments = [];
-    let total = Infinity;
+    const [comments, reading] = [new Map(), this.#lastInSight()];
+    const isShort = () =>
+      comments.size < this.#fewest || (reading && !comments.has(reading) && comments.size < MOST_FOLLOWED);
+    let [end, total] = [0, Infinity];
     try {
-      for (let page = 0; page < this.#pages && comments.length < total; page++) {
-        const answer = await read(comments.length);
-        comments.push(...(answer?.comments ?? []));
-        total = answer?.total ?? 0;
+      while (end < total && isShort()) {
+        const offset = Math.max(end - OVERLAP, 0);
+        const answer = (await read(offset)) ?? { comments: [], total: 0 };
+        for (const comment of answer.comments) comments.set(comment.id, comment);
+        [end, total] = [offset + answer.comments.length, answer.total];
       }
-      if (turn === this.#turn) this.#show(comments, total);
+      if (turn === this.#turn) this.#show([...comments.values()], end < total);
     } catch {
       if (turn === this.#turn) setText(this.#status, words.failed);
     }
   }
 
+  /** Its id, unless the list is at its top, where new comments come into sight instead. */
+  #lastInSight() {
+    if (!this.#body.scrollTop) return;
+    const { bottom } = this.#body.getBoundingClientRect();
+    const [key] = [...this.#items].findLast(([, item]) => item.getBoundingClientRect().top < bottom) ?? [];
+    return key && JSON.parse(key).id;
+  }
+
   #showMore() {
-    this.#pages++;
+    this.#fewest = this.#items.size + 1;
     setText(this.#status, words.loading);
     this.#body.focus({ preventScroll: true }); // the button may be about to go
     this.refresh();
   }
 
-  #show(comments, total) {
+  #show(comments, hasMore) {
     const items = comments.map((comment) => {
       const key = JSON.stringify(comment);
       return [
@@ -116,7 +131,7 @@ class Panel {
     this.#items = new Map(items);
     setChildren(this.#list, [...this.#items.values()]);
     setText(this.#status, "");
-    this.#more.hidden = comments.length >= total;
+    this.#more.hidden = !hasMore;
   }
 }
 
