@@ -13,3 +13,6 @@ class Interval:
             return False
         self._next = now + self._seconds
         return True
+
+    def make_due(self) -> None:
+        self._next = time.monotonic()

@@ -8,6 +8,7 @@ from kafka.consumer.fetcher import ConsumerRecord
 from producers.outcomes import DeadLetter
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
 from worker.engine.tally import Tally
+from worker.kafka.client.interval import Interval
 from worker.kafka.client.messages import Message
 from worker.kafka.client.topics import TopicNames
 from worker.kafka.live.shards import Shard
@@ -21,6 +22,7 @@ class Batch:
         self.offsets: dict[TopicPartition, int] = {}
         self.marked: list[TopicPartition] = []  # These get a commit marker but no record.
         self.comment_times: list[int] = []  # These input timestamps give the latency metric.
+        self.intervals: list[Interval] = []  # Their work is due again if the commit fails.
         self._names = names
         self._tally = Tally()
 

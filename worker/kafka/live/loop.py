@@ -116,9 +116,6 @@ class Worker:
     def _trouble(self, caught_up: bool) -> str | None:
         if not caught_up or self.shards.restoring:
             return JOINING
-        # Another worker may have done the work, or the commit may have succeeded after all.
-        if self._failed and self.idle and self.inbox.has_reached(self._failed):
-            self._failed = {}
         return "the last transaction failed" if self._failed else None
 
     def _roll_back(self) -> None:
@@ -197,6 +194,9 @@ class Worker:
     def _commit(self, batch: Batch, touched: list[Shard]) -> None:
         """Commit to Kafka before SQLite, since a copy can catch up but cannot be wound back."""
         if not batch.offsets:
+            # Another worker may have done the failed work, or its commit succeeded after all.
+            if self._failed and self.idle and self.inbox.has_reached(self._failed):
+                self._failed = {}
             return
         try:
             ends = self.writer.commit(
@@ -205,6 +205,8 @@ class Worker:
         except KafkaError:
             metrics.transactions.labels("aborted").inc()
             self._failed = batch.offsets
+            for interval in batch.intervals:
+                interval.make_due()
             raise
         metrics.transactions.labels("committed").inc()
         self._failed = {}

@@ -34,6 +34,7 @@ class ExpiryScheduler:
     def add_to(self, batch: Batch) -> None:
         if not (any(self._retention) and self._interval.due()):
             return
+        batch.intervals.append(self._interval)
         self._commit_past_markers(batch)
         now = self._monitor.routed_until
         for partition, shard in self._shards.owned.items():
@@ -64,5 +65,6 @@ class SegmentRoller:
     def add_to(self, batch: Batch) -> None:
         first = TopicPartition(self._layout.names.events, 0)
         if first in self._shards.owned and self._interval.due():
+            batch.intervals.append(self._interval)
             batch.marked = self._layout.text_partitions
             batch.offsets.setdefault(first, self._inbox.committed[first] or 0)

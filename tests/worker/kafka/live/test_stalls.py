@@ -3,12 +3,15 @@
 import json
 import sys
 import time
+from types import SimpleNamespace
 
+import pytest
 from kafka.errors import KafkaTimeoutError, NotEnoughReplicasError
 
 from tests.worker.kafka.local import wait_for
 from tests.worker.kafka.stepped import ARTICLE, COMMENT, stepped, with_one_result
 from worker.engine.expiry import Retention
+from worker.kafka.client.interval import Interval
 from worker.kafka.live import maintenance
 
 IMPATIENT = """
@@ -89,6 +92,27 @@ def test_a_worker_is_ready_once_the_failed_work_is_done_elsewhere(app):
         worker.until(lambda: app.read(app.names.dead_letters), seconds=60)
         producer.abort_transaction()
         assert worker.health.ready
+
+
+@pytest.mark.parametrize("task", [0, 1], ids=["an expiry", "markers for quiet topics"])
+def test_failed_work_that_had_no_input_is_tried_again_before_the_worker_is_ready(app, task):
+    with_one_result(app)
+    with stepped(app, retention=Retention(article_days=1)) as worker:
+        worker.until_ready()
+        commit, readiness = worker.worker.writer.commit, []
+
+        def fail_once(*arguments):
+            readiness.append(worker.health.ready)
+            if len(readiness) == 1:
+                raise NotEnoughReplicasError
+            return commit(*arguments)
+
+        worker.worker.writer.commit = fail_once
+        expiry, _ = tasks = worker.worker.tasks
+        expiry._interval, expiry._monitor = Interval(3600), SimpleNamespace(routed_until=2**50)
+        tasks[task]._interval = Interval(3600, first=0)
+        worker.until(lambda: readiness)
+    assert readiness[:2] == [True, False]
 
 
 def test_expiry_waits_for_input_that_is_unread(app, monkeypatch):
