@@ -1,6 +1,7 @@
 """A data folder as files: input for another newsalign, and a labelled folder of its corrections."""
 
 import html
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -13,15 +14,29 @@ from msgspec.structs import replace
 from models.interface import Method
 from models.text.markup.plain import plain_text
 from producers.events import Article, Correction, Corrector, Record
+from producers.outcomes import DeadLetter
 from worker.engine.edits import next_version
+from worker.engine.model_cache import ModelCache
+from worker.engine.scheduler import Scheduler
 from worker.folder.backup import begin_copy
 from worker.folder.data_folder import explained
 from worker.results import to_json
 from worker.state.store import Store
-from worker.state.values import StoredArticle, StoredComment, Thread, prevailing
+from worker.state.values import (
+    Backlog,
+    DeferredEvent,
+    Stored,
+    StoredArticle,
+    StoredComment,
+    Thread,
+    prevailing,
+)
+
+log = logging.getLogger(__name__)
 
 _FILES = ("articles", "comments", "corrections")
 _LABELLED_FILES = ("articles", "comments", "judgements", "kinds")
+_CACHE_BYTES = 64 * 2**20  # as a server has by default
 
 _Lines = Iterator[tuple[str, Record]]  # each record with the name of its file
 
@@ -39,9 +54,24 @@ def export_folder(data: Path, output: Path, method: Method, *, labelled: bool) -
 
 
 def _read(file: Path, method: Method, labelled: bool) -> _Lines:
-    with explained(file.parent), closing(Store(file)) as store:
-        store.freeze()
+    with explained(file.parent), closing(Store(file)) as stored, closing(Store()) as copy:
+        stored.freeze()
+        is_unfinished = any(stored.every(DeferredEvent)) or any(stored.every(Backlog))
+        store = _finished(stored, copy, method) if is_unfinished else stored
         yield from _judged(store) if labelled else _everything(store, method)
+
+
+def _finished(stored: Store, copy: Store, method: Method) -> Store:
+    """Apply all that the folder has accepted. That needs a copy, as a server may be writing."""
+    for kind in Stored.__subclasses__():
+        for value in stored.every(kind):
+            copy.put(value)
+    scheduler = Scheduler(copy, ModelCache(method, _CACHE_BYTES, learns=False))
+    while scheduler.is_deferring:
+        for output in scheduler.resume():
+            if isinstance(output, DeadLetter):
+                log.warning("Left out %s: %s: %s", output.origin, output.reason, output.detail)
+    return copy
 
 
 def _everything(store: Store, method: Method) -> _Lines:
@@ -119,7 +149,12 @@ def _corrections(comment: StoredComment, article: StoredArticle) -> _Lines:
             "resolved": (by == "editor" and comment.resolved) or None,
         }
         if correction := comment.placements.get(by):
-            given |= _placement(correction, article)
+            given |= (placement := _placement(correction, article))
+            if not placement:
+                log.warning(
+                    "Left out a correction of comment %s, as its sentence is cut and forgotten",
+                    comment.id,
+                )
         if any(value is not None for value in given.values()):
             yield "corrections", _ids(comment) | given | {"by": _named(by)}
 

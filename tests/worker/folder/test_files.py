@@ -103,12 +103,42 @@ def test_an_export_keeps_the_correction_of_a_hidden_comment(data, tmp_path):
     out, copy = tmp_path / "out", tmp_path / "copy"
     load(data, {"id": 0, "hidden": True})
     newsalign("export", out, "--data", data)
+    assert "0" in [c.get("comment_id") for c in read_lines((out / "corrections.jsonl").read_text())]
     files = out / "articles.jsonl", out / "comments.jsonl"
     loaded = newsalign("load", *files, "--corrections", out / "corrections.jsonl", "--data", copy)
     assert (loaded.exit_code, "0" in standing(copy)) == (0, False)
     load(copy, COMMENTS[0] | {"hidden": False})
     back = standing(copy)["0"]
     assert (back["via"], back["sentences"][0]["index"]) == ("editor", 0)
+
+
+@pytest.mark.parametrize(("flags", "is_deferred"), [([], True), (["--labelled"], False)])
+def test_an_export_has_what_is_stored_but_not_yet_applied(
+    data, tmp_path, caplog, flags, is_deferred
+):
+    def exported(name):
+        assert newsalign("export", tmp_path / name, "--data", data, *flags).exit_code == 0
+        return {file.name: file.read_text() for file in (tmp_path / name).iterdir()}
+
+    later = [comment("new"), scene.move("passage", 2, "new"), scene.removal("1")]
+    later.append(scene.move("none", id="unknown"))
+    with closing(DataFolder(data, Scene().models)) as folder:
+        folder._scheduler.offer(article())  # It cuts the sentence to which comment 0 is corrected.
+        assert not any(r.is_done for r in folder.write(later if is_deferred else [], 0).receipts)
+        assert folder.busy
+        early = exported("early")
+        list(folder.load([]))
+    assert early == exported("late")
+    assert ('"new"' in early["comments.jsonl"]) == is_deferred
+    assert ("Left out test, partition 0, offset 0: invalid_field" in caplog.text) == is_deferred
+
+
+def test_an_export_names_a_correction_that_it_must_leave_out(data, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("worker.engine.edits.cut_sentences._MOST_KEPT", 1)
+    with closing(DataFolder(data, Scene().models)) as folder:
+        list(folder.load([article(), article("Trams return.")]))
+    assert newsalign("export", tmp_path / "out", "--data", data).exit_code == 0
+    assert "Left out a correction of comment 0" in caplog.text
 
 
 def test_corrections_export_as_a_labelled_folder(data, tmp_path):
