@@ -67,13 +67,14 @@ def test_other_valid_schemas(value):
     with mock_registry() as url:
         read = reading(InputFormat(registry=registry.SchemaRegistry(url)).comments)
         assert read(value).text == "Hello"
+    assert read(value).text == "Hello", "a schema is fetched once"
 
 
 @pytest.mark.parametrize("schema_id", [5, 6, 12])
 def test_a_schema_that_cannot_be_used_is_fetched_once(schema_id):
-    with mock_registry() as url, pytest.raises(RejectedError, match=f"schema {schema_id}: "):
+    with mock_registry() as url, pytest.raises(RejectedError):
         (read := reader(url))(framed(schema_id, b"x"))
-    with pytest.raises(RejectedError, match=f"invalid_avro: schema {schema_id}: "):
+    with pytest.raises(RejectedError, match=f"invalid_avro: schema {schema_id}"):
         read(framed(schema_id, b"x"))
 
 

@@ -82,6 +82,23 @@ def test_retention(app):
     assert app.last(app.names.alignments) == {"c": None, "w": None}
 
 
+def test_a_deletion_keeps_out_a_late_copy_that_names_another_article(app):
+    """Only the other partition's own marker can stop it, as that has never seen the comment."""
+    names = app.names
+    other = next(id for id in "bcdefg" if partition_of(id.encode(), 2) != partition_of(b"a", 2))
+    app.create_inputs(1, 1)
+    app.send(names.articles, ARTICLE, ARTICLE | {"id": other})
+    late = COMMENT | {"article_id": other, "text": "Ask Zebedee about bus fares."}
+    last = COMMENT | {"id": "last", "article_id": other}
+    app.send(names.comments, COMMENT, COMMENT | {"deleted": True}, late, last)
+    with stepped(app) as worker:
+        worker.until(lambda: app.last(names.alignments).get("c", "") is None)
+        worker.until_aligned("last")
+    state = app.read(names.state)
+    assert {record.partition for record in state if record.key == b"comment/c"} == {0, 1}
+    assert not any(b"Zebedee" in (r.value or b"") for r in (*state, *app.read(names.alignments)))
+
+
 def test_a_deletion_reaches_every_article_that_the_comment_was_sent_under(app):
     names = app.names
     other = next(id for id in "bcdefg" if partition_of(id.encode(), 2) != partition_of(b"a", 2))
