@@ -74,10 +74,7 @@ async def send(port, requests, rate, is_over):
 
 
 def processes(server):
-    """The one that writes, and the one that answers HTTP."""
-    pid = server.process.pid
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return [Path(f"/proc/{each}") for each in (pid, *children)]
+    return [Path(f"/proc/{pid}") for pid in server.pids()]
 
 
 def cpu_seconds(server):

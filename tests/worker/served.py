@@ -6,6 +6,7 @@ import subprocess
 import urllib.error
 import urllib.request
 from contextlib import suppress
+from pathlib import Path
 
 from tests.commands import NEWSALIGN
 from tests.worker.kafka.local import free_port, wait_for
@@ -37,6 +38,11 @@ class Served:
 
         wait_for(is_ready, "the server to be ready", 240)
         return self
+
+    def pids(self):
+        """Those of the process that writes, and of the one that answers HTTP."""
+        pid = self.process.pid
+        return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
 
     def ask(self, path, body=None, **headers):
         """The answer's status and its body, which is parsed if it is JSON."""

@@ -13,10 +13,12 @@ from wsgiref.types import WSGIApplication, WSGIEnvironment
 from werkzeug.wrappers import Request, Response
 
 from producers.parsing.mapping import InputFormat
+from worker.archive.archive import Archive, ArchiveReader
 from worker.folder.backend import FolderBackend, Status
 from worker.folder.errors import explained
 from worker.folder.link import Link, start
 from worker.server.access import Endpoint
+from worker.server.application import Application
 
 if TYPE_CHECKING:
     from worker.engine.model_cache import ModelCache
@@ -36,6 +38,8 @@ def serve_folder(
 
     This process writes, and another answers HTTP, so that neither waits for Python's global lock.
     """
+    import wordfreq  # noqa: F401 (Both need it, and they share what is loaded before the fork.)
+
     from models.methods import warm_up
     from worker.folder.data_folder import DataFolder
     from worker.folder.writer import FolderWriter
@@ -44,7 +48,8 @@ def serve_folder(
     prepare = partial(_prepare_http, status, input_format, endpoint, wrap)
     with (
         _until_signal(),
-        closing(link := start(prepare, forked=sys.platform == "linux")),  # where that is safe
+        # macOS's own libraries may crash in a forked process.
+        closing(link := start(prepare, forked=sys.platform == "linux")),
         # Checking a large folder takes a minute. Each row of state is still checked when read.
         closing(DataFolder(data, models, verified=False)) as folder,
     ):
@@ -72,9 +77,7 @@ def _prepare_http(
     wrap: Callable[[WSGIApplication], WSGIApplication],
     link: Link,
 ) -> None:
-    from worker.archive.archive import ArchiveReader
-    from worker.server.application import Application
-    from worker.server.listener import listen
+    from worker.server.listener import listen  # It loads while the writer warms up.
 
     def metrics(request: Request) -> Response:
         environ = {name: value for name, value in request.environ.items() if type(value) is str}
@@ -103,10 +106,8 @@ def serve_kafka(
     cluster: "Cluster", names: "TopicNames", input_format: InputFormat, endpoint: Endpoint
 ) -> None:
     """Serve until a signal comes."""
-    from worker.archive.archive import Archive
     from worker.kafka.serving.follower import Follower
     from worker.kafka.serving.relay import Relay
-    from worker.server.application import Application
     from worker.server.listener import listen
 
     with _until_signal():

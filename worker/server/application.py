@@ -42,7 +42,7 @@ class Application:
         )
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        request = Request(environ)
+        request = Request(environ, populate_request=False)  # or the two would form a cycle
         route = self.routes.find(request)
         if not route.is_quick:
             refuse_if_urgent()

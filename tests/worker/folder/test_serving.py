@@ -1,7 +1,10 @@
 """`serve --data` as a process: crashes, a full disk, erasure, backups and a second process."""
 
+import os
 import random
 import resource
+import signal
+from concurrent.futures import ThreadPoolExecutor
 
 from tests.commands import newsalign, write_lines
 from tests.worker.folder.crash import post_through_a_kill
@@ -92,3 +95,34 @@ def test_a_server_and_its_folder(tmp_path):
         server.post("comments", [says(n) for n in range(200)])
         assert server.ask(f"/api/changes?after={after_backup}")[0] == 410
     assert not any(secret in log.read_text() for secret in (TOKEN, "Zebedee", "Traceback"))
+
+
+def test_its_two_processes_work_as_one(tmp_path):
+    data, log = tmp_path / "data", tmp_path / "log"
+    with Served(log, "--data", data) as server, ThreadPoolExecutor() as pool:
+        writer, answerer = server.wait_until_ready().pids()
+        server.post("articles", ARTICLE)
+        asked = "Does anyone know when the night bus fares will double?"
+        server.post("comments", [says(id, f"I am {id}. {asked}") for id in ("q1", "q2")])
+        server.post(
+            "corrections",
+            [{"comment_id": id, "article_id": "a", "kinds": ["question"]} for id in ("q1", "q2")],
+        )
+
+        def askers():
+            comments = server.ask("/api/comments?article_id=a&question=q1")[1]["comments"]
+            return {each["comment_id"] for each in comments}
+
+        os.kill(writer, signal.SIGSTOP)  # as a long fit would
+        deletion = pool.submit(server.post, "comments", says("none", deleted=True))
+        assert (askers(), deletion.done()) == ({"q1", "q2"}, False)
+        os.kill(writer, signal.SIGCONT)
+        server.post("comments", says("q1", deleted=True))
+        assert askers() == {"q2"}  # The writer has been told who else asked.
+
+        os.kill(answerer, signal.SIGTERM)  # A service manager may send it to both.
+        assert server.ask("/readyz")[0] == 200
+        os.kill(answerer, signal.SIGKILL)
+        assert server.process.wait(30) == 1
+    assert "two processes has ended" in log.read_text()
+    assert "Traceback" not in log.read_text()

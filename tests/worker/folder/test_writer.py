@@ -30,7 +30,8 @@ def running(tmp_path, monkeypatch):
     walk, take = Processor._walk, FolderWriter._take
 
     def slowly(*arguments):
-        state.hurry.wait(0.1)
+        if threading.current_thread() is thread:
+            state.hurry.wait(0.1)
         return walk(*arguments)
 
     def until_over(*arguments):
