@@ -22,6 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.interface import SetupError
+from models.text.memo import Memo
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -108,7 +109,7 @@ def features(text: str) -> Keys:
     """The hashes of its tokens, their stems and their pairs, and of the tokens of its questions."""
     text = unicodedata.normalize("NFKC", _QUOTED.sub("", text[:_LONGEST])).lower()
     tokens = ["", *_TOKEN.findall(text.replace("’", "'")), ""]
-    hashes = np.frombuffer(b"".join(map(_hashes, tokens)), "<u4")
+    hashes = np.frombuffer(b"".join(map(_HASHES.__getitem__, tokens)), "<u4")
     words = hashes[::2]
     parts = [hashes, words[:-1] * 31 + words[1:]]
     if "?" in text:
@@ -139,10 +140,13 @@ def truths(labelled: Labelled) -> Floats:
     return np.array([[kind in kinds for kind in KINDS] for _, kinds in labelled], float)
 
 
-@functools.lru_cache(maxsize=2**15)
 def _hashes(token: str) -> bytes:
     stem = token if len(token) < _STEM else token[:_STEM] + "*"
-    return struct.pack("<2I", *(crc32(t.encode(errors="surrogatepass")) for t in (token, stem)))
+    word, stemmed = token.encode(errors="surrogatepass"), stem.encode(errors="surrogatepass")
+    return struct.pack("<2I", crc32(word), crc32(stemmed))
+
+
+_HASHES = Memo(_hashes, 2**15)
 
 
 def _probabilities(log_odds: Floats) -> list[float]:

@@ -22,13 +22,13 @@ from models.ranking.audience import fit_audience
 from models.ranking.examples import Evidence, ExampleFeatures, ExampleSignals
 from models.ranking.features import Features, Signals, vagueness
 from models.ranking.matching import Ranking, make_handle, match_comment, rank_description
-from models.ranking.ngrams import letters_of
 from models.ranking.quotes import own_words, split_quotes
 from models.ranking.ranker import Description, WeightArrays
 from models.ranking.training_data import Recipe
 from models.ranking.weights import Inputs, Weights, read_weights, stored_checksum
 from models.text.hash_table import ABSENT
 from models.text.index import specificity
+from models.text.ngrams import letters_of
 from models.text.tokenizer import tokenizer_for
 from models.text.tokens import KEY, RARITY, WORD, kind
 from models.text.vocabulary import Corpus, choose_words

@@ -1,7 +1,6 @@
 """An article and its fitted model, as the arrays that the ranker's kernels take."""
 
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -9,17 +8,15 @@ from models.arrays import Floats, Ints
 from models.interface import ArticleText, Fitted
 from models.ranking.audience import Audience
 from models.ranking.cues import CueTable, cue_table
-from models.ranking.ngrams import NgramIndex, index_ngrams
 from models.text.hash_table import HashTable
 from models.text.index import Index
+from models.text.ngrams import NgramIndex
 from models.text.tokenizer import tokenizer_for
 from models.text.tokens import KEY
-from models.topics.analysis import Analysis, analyse
+from models.topics.analysis import analyse
 from models.topics.topic_model import TopicModel
 
 LEAD_SENTENCES = 2
-
-_ngram_indexes = WeakKeyDictionary[Analysis, NgramIndex]()  # A refitted model finds its own here.
 
 
 class SentenceFacts(NamedTuple):
@@ -46,18 +43,15 @@ class ArticleArrays(NamedTuple):
 
 
 def article_arrays(article: ArticleText, fitted: Fitted) -> ArticleArrays:
-    tokenizer = tokenizer_for(article.language)
-    if (analysis := analyse(article)) not in _ngram_indexes:
-        _ngram_indexes[analysis] = index_ngrams(article.sentences, tokenizer.language.code)
-    index, specificities, furniture = analysis.lexicon, analysis.specificities, analysis.furniture
+    tokenizer, analysis = tokenizer_for(article.language), analyse(article)
+    index, furniture = analysis.lexicon, analysis.furniture
+    specificities = index.specificities
     size, spread = len(furniture), index.starts[1:] - index.starts[:-1]
-    opening = [article.sentences[n] for n in np.flatnonzero(~furniture)[:LEAD_SENTENCES]]
+    opening = [article.sentences[n] for n in (~furniture).nonzero()[0][:LEAD_SENTENCES]]
     lead = tokenizer.rows(" ".join([article.title, *opening]))[:, KEY]
 
-    recurrence = np.bincount(
-        index.sentences, np.repeat(specificities * np.log(spread), spread), size
-    )
-    words = np.bincount(index.sentences, np.repeat(specificities > 0, spread), size)
+    recurrence = np.bincount(index.sentences, (specificities * np.log(spread)).repeat(spread), size)
+    words = np.bincount(index.sentences, (specificities > 0).repeat(spread), size)
     facts = SentenceFacts(
         title=np.array([sentence == article.title for sentence in article.sentences], float),
         subheading=analysis.subheadings.astype(float),
@@ -69,11 +63,11 @@ def article_arrays(article: ArticleText, fitted: Fitted) -> ArticleArrays:
     )
     return ArticleArrays(
         lexicon=index,
-        ngrams=_ngram_indexes[analysis],
+        ngrams=analysis.ngrams,
         topic_model=TopicModel.load(fitted),
         audience=Audience.load(fitted),
         cues=cue_table(tokenizer),
-        lead=HashTable.of(np.unique(lead)),
+        lead=HashTable.of(lead.copy()),
         topics=np.array(article.topics, np.int32),
         facts=facts,
     )

@@ -13,9 +13,9 @@ import numpy as np
 from models.arrays import Floats, Keys, subroutine
 from models.ranking.article import ArticleArrays
 from models.ranking.cues import count_cues
-from models.ranking.ngrams import Letters, ngram_similarity
 from models.text.hash_table import ABSENT, find
 from models.text.index import overlap, specificity
+from models.text.ngrams import Letters, ngram_similarity
 from models.text.tokens import KEY, PIECE, RARITY, WORD, kind
 from models.topics.topic_model import score_topics
 

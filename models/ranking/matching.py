@@ -7,9 +7,9 @@ from models.arrays import Floats, Ints, Keys, compiled, subroutine
 from models.interface import MAX_TOPICS
 from models.ranking.article import ArticleArrays
 from models.ranking.features import CommentArrays, describe
-from models.ranking.ngrams import Letters
 from models.ranking.quotes import UNMARKED, quoted_spans
 from models.ranking.ranker import Description, WeightArrays, assess
+from models.text.ngrams import Letters
 
 LIKELY = 0.25  # a further topic is named if it has at least this probability
 LIKELY_BESIDE_PASSAGE = 0.35  # it needs this much if the comment is probably about a passage

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Keys, subroutine
-from models.text.hash_table import ABSENT, HashTable, find
-from models.text.tokens import KEY, PIECE, RARITY, STOP, WORD, Texts, kind, pair_key
+from models.arrays import Floats, Ints, Keys, compiled, subroutine
+from models.text.hash_table import ABSENT, HashTable, find, numbered
+from models.text.tokens import KEY, PAIR, PIECE, RARITY, STOP, WORD, Texts, kind, pair_key
 
 K1, B = 1.2, 0.75  # of BM25
 EARLY = 8  # a comment's ninth word counts half as much as its first
+
+_IndexArrays = tuple[Keys, Floats, Floats, Ints, Ints, Floats, Floats, Ints]
 
 
 class Index(NamedTuple):
@@ -18,6 +20,7 @@ class Index(NamedTuple):
 
     terms: HashTable
     idf: Floats
+    specificities: Floats  # 0 for a piece or a pair
     starts: Ints
     sentences: Ints
     bm25: Floats
@@ -26,26 +29,77 @@ class Index(NamedTuple):
 
 
 def build_index(texts: Texts) -> Index:
-    size, keys, owners = texts.size, texts.rows[:, KEY], texts.owners()
-    kinds = kind(keys)
-    words, places = keys[kinds != PIECE], owners[kinds != PIECE]
-    adjacent = places[1:] == places[:-1]
-    pairs = pair_key(words[:-1][adjacent], words[1:][adjacent])
-    terms, numbers = np.unique(np.append(keys[kinds != STOP], pairs), return_inverse=True)
-    cells = numbers * size + np.append(owners[kinds != STOP], places[1:][adjacent])
-    cells, counts = np.unique(cells, return_counts=True)
-    term, sentence = np.divmod(cells, size)
+    terms, *rest = _index(*texts)
+    return Index(HashTable.of(terms), *rest)
 
-    frequency = np.bincount(term, minlength=len(terms))
-    idf = np.log(1 + (size - frequency + 0.5) / (frequency + 0.5))
-    content = np.bincount(owners[kinds == WORD], minlength=size)
-    damping = K1 * (1 - B + B * content / max(content.mean(), 1))
-    bm25 = idf[term] * counts * (K1 + 1) / (counts + damping[sentence])
-    unit, vector = idf[term] * (1 + np.log(counts)), 4 * sentence + kind(terms[term])
-    unit /= np.sqrt(np.bincount(vector, unit**2))[vector]
-    starts = np.append(0, frequency.cumsum()).astype(np.int32)
-    lengths = np.bincount(places, minlength=size).astype(np.int32)
-    return Index(HashTable.of(terms), idf, starts, sentence.astype(np.int32), bm25, unit, lengths)
+
+@compiled
+def _index(rows: Keys, firsts: Ints) -> _IndexArrays:
+    size, (keys, owners, rarities) = len(firsts) - 1, _uses(rows, firsts)
+    terms, numbers = numbered(keys)
+    starts, sentences, counts, idf = postings(numbers, owners, len(terms), size)
+    specificities = np.zeros(len(terms))
+    lengths, content = np.zeros(size, np.int32), np.zeros(size)
+    for use, term in enumerate(numbers):
+        if kind(keys[use]) == WORD:
+            specificities[term] = specificity(rarities[use])
+            content[owners[use]] += 1
+    for sentence in range(size):
+        for key in rows[firsts[sentence] : firsts[sentence + 1], KEY]:
+            lengths[sentence] += kind(key) != PIECE
+
+    bm25, unit, squares = np.empty(len(counts)), np.empty(len(counts)), np.zeros((size, PAIR + 1))
+    usual = max(content.sum() / size, 1)
+    for term, key in enumerate(terms):
+        for at in range(starts[term], starts[term + 1]):
+            damping = K1 * (1 - B + B * content[sentences[at]] / usual)
+            bm25[at] = idf[term] * counts[at] * (K1 + 1) / (counts[at] + damping)
+            unit[at] = idf[term] * (1 + math.log(counts[at]))
+            squares[sentences[at], kind(key)] += unit[at] * unit[at]
+    for term, key in enumerate(terms):
+        for at in range(starts[term], starts[term + 1]):
+            unit[at] /= math.sqrt(squares[sentences[at], kind(key)])
+    return terms, idf, specificities, starts, sentences, bm25, unit, lengths
+
+
+@subroutine
+def _uses(rows: Keys, firsts: Ints) -> tuple[Keys, Keys, Keys]:
+    """The key, sentence and rarity of each word, piece and pair. Stop words count only in pairs."""
+    uses, used = np.empty((3, 2 * len(rows)), np.int64), 0
+    for sentence in range(len(firsts) - 1):
+        previous = -1
+        for row in range(firsts[sentence], firsts[sentence + 1]):
+            key = rows[row, KEY]
+            if kind(key) != STOP:
+                uses[0, used], uses[1, used], uses[2, used] = key, sentence, rows[row, RARITY]
+                used += 1
+            if kind(key) != PIECE:
+                uses[0, used], uses[1, used] = pair_key(previous, key), sentence
+                used, previous = used + (previous >= 0), key
+    return uses[0, :used], uses[1, :used], uses[2, :used]
+
+
+@subroutine
+def postings(uses: Ints, owners: Keys, terms: int, size: int) -> tuple[Ints, Ints, Floats, Floats]:
+    """Group terms' uses, which come in the order of their owners among `size` sentences.
+
+    Return `starts` and `sentences` as `Index` has them, how often each of those sentences has the
+    term, and each term's IDF.
+    """
+    starts, last = np.zeros(terms + 1, np.int32), np.full(terms, -1, np.int32)
+    for use, term in enumerate(uses):
+        starts[term + 1] += last[term] != owners[use]
+        last[term] = owners[use]
+    idf = np.empty(terms)
+    for term in range(terms):
+        idf[term] = math.log(1 + (size - starts[term + 1] + 0.5) / (starts[term + 1] + 0.5))
+        starts[term + 1] += starts[term]
+    sentences, counts, ends = np.empty(starts[-1], np.int32), np.zeros(starts[-1]), starts.copy()
+    for use, term in enumerate(uses):
+        ends[term] += ends[term] == starts[term] or sentences[ends[term] - 1] != owners[use]
+        sentences[ends[term] - 1] = owners[use]
+        counts[ends[term] - 1] += 1
+    return starts, sentences, counts, idf
 
 
 class Overlap(NamedTuple):

@@ -1,26 +1,28 @@
 """What dividing, labelling, fitting and loading an article all need to know of its text."""
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Sequence
 from weakref import WeakValueDictionary
 
-import numpy as np
-
-from models.arrays import Floats, Mask
 from models.interface import ArticleText
-from models.text.index import Index, build_index, specificity
+from models.text.index import build_index
+from models.text.ngrams import NgramIndex, index_ngrams
 from models.text.tokenizer import tokenizer_for
-from models.text.tokens import KEY, RARITY, WORD, Texts, kind
 from models.topics.structure import find_furniture, find_subheadings
 
 
-@dataclass(frozen=True, eq=False)
 class Analysis:
-    texts: Texts
-    lexicon: Index
-    specificities: Floats  # by term of the lexicon; 0 for a piece or a pair
-    furniture: Mask
-    subheadings: Mask
+    def __init__(self, language: str, sentences: Sequence[str], paragraphs: Sequence[int]) -> None:
+        self._tokenizer, self._sentences = tokenizer_for(language), sentences
+        self.texts = self._tokenizer.texts(sentences)
+        self.lexicon = build_index(self.texts)
+        self.furniture = find_furniture(sentences)
+        self.subheadings = find_subheadings(sentences, paragraphs, self.furniture)
+
+    @functools.cached_property
+    def ngrams(self) -> NgramIndex:
+        """Only a loaded model needs these."""
+        return index_ngrams(self._sentences, self._tokenizer.language.code)
 
 
 # A loaded model holds on to its article's analysis, so that a refit finds it here.
@@ -34,15 +36,4 @@ def analyse(article: ArticleText) -> Analysis:
 @functools.lru_cache(maxsize=1)  # An article is divided, labelled and fitted in a row.
 def _find(language: str, sentences: tuple[str, ...], paragraphs: tuple[int, ...]) -> Analysis:
     key = language, sentences, paragraphs
-    return _in_use.get(key) or _in_use.setdefault(key, _analyse(*key))
-
-
-def _analyse(language: str, sentences: tuple[str, ...], paragraphs: tuple[int, ...]) -> Analysis:
-    texts = tokenizer_for(language).texts(sentences)
-    index = build_index(texts)
-    words = texts.rows[kind(texts.rows[:, KEY]) == WORD]
-    specificities = np.zeros(len(index.idf))
-    specificities[index.terms.find_all(words[:, KEY])] = specificity(words[:, RARITY])
-    furniture = find_furniture(sentences)
-    subheadings = find_subheadings(sentences, paragraphs, furniture)
-    return Analysis(texts, index, specificities, furniture, subheadings)
+    return _in_use.get(key) or _in_use.setdefault(key, Analysis(*key))

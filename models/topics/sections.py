@@ -37,11 +37,11 @@ def divide_into_sections(article: ArticleText) -> list[int]:
     # A group is a run of new sentences that will share a topic whatever else happens.
     sizes = np.bincount(sections, ~furniture)
     is_whole = (sizes <= LONGEST_SECTION) & (len(sizes) > 1)
-    opens_section = np.diff(sections, prepend=-1) > 0
-    follows_heading = np.roll(subheadings, 1)
-    is_first_prose = np.arange(len(topics)) == furniture.argmin()
-    opens = opens_section | ~(is_whole[sections] | furniture | follows_heading | is_first_prose)
-    opens = new & (opens | ~np.roll(new, 1))
+    opens = ~(is_whole[sections] | furniture)
+    opens[1:] &= ~subheadings[:-1]
+    opens[furniture.argmin()], opens[0] = False, True
+    opens[1:] |= (sections[1:] != sections[:-1]) | ~new[:-1]
+    opens &= new
     run = math.ceil(np.count_nonzero(opens) / _MOST_GROUPS) or 1
     groups = np.where(new, known + (opens.cumsum() - 1) // run, topics).astype(np.int32)
 
@@ -50,16 +50,17 @@ def divide_into_sections(article: ArticleText) -> list[int]:
         shares = np.where(is_whole, 1, np.maximum(np.round(wanted * sizes / sizes.sum()), 2))
         wanted = min(int(shares[sizes > 0].sum()), MAX_TOPICS)
     wanted = topic_count(article.topics, wanted)
-    if not analysis.specificities.any():
+    if not analysis.lexicon.specificities.any():
         wanted = max(known, 1)
 
     paragraphs = np.array(article.paragraphs or [0] * len(topics), np.int32)
     if not paragraphs.any():
         paragraphs = np.arange(len(topics), dtype=np.int32)
-    similarity = _similarity(analysis.lexicon, analysis.specificities, paragraphs, groups)
+    similarity = _similarity(analysis.lexicon, paragraphs, groups)
     members = np.bincount(groups).astype(float)
-    group_sections = sections[np.unique(groups, return_index=True)[1]]
-    merged = _merge(similarity, members, group_sections.astype(np.int32), known, wanted)
+    group_sections = np.empty(len(members), np.int32)
+    group_sections[groups[::-1]] = sections[::-1]  # that of each group's first sentence
+    merged = _merge(similarity, members, group_sections, known, wanted)
     return renumber(merged[groups].tolist(), known)
 
 
@@ -70,9 +71,9 @@ def _usual_topic_count(sentences: float) -> int:
 
 
 @compiled
-def _similarity(index: Index, specificities: Floats, paragraphs: Ints, groups: Ints) -> Floats:
+def _similarity(index: Index, paragraphs: Ints, groups: Ints) -> Floats:
     """Return, for each two groups, the sum of the similarities between their sentences."""
-    size = groups.max() + 1
+    size, specificities = groups.max() + 1, index.specificities
     squares = np.full(len(groups), 1e-12)
     for term in range(len(index.idf)):
         for at in range(index.starts[term], index.starts[term + 1]):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ import regex
 from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints, Keys, compiled, subroutine
-from models.text.hash_table import ABSENT, HashTable, find
+from models.text.hash_table import ABSENT, HashTable, find, numbered
+from models.text.index import postings
 from models.text.words.prose import prose
 from models.text.words.spelling import fold, without_accents
 
@@ -25,10 +27,18 @@ Letters = NDArray[np.uint32]
 
 def letters_of(text: str, language_code: str) -> Letters:
     """The text's code points, in one script and without accents, with a space at each end."""
+    return _code_points(_plain(text, language_code))
+
+
+def _plain(text: str, language_code: str) -> str:
     text = prose(text[:_MOST_LETTERS])
     if not text.isascii():
         text = without_accents(fold(_NOT_LETTERS.sub(" ", text), language_code), language_code)
-    return np.frombuffer(f" {text} ".encode("utf-32-le"), np.uint32)
+    return f" {text} "
+
+
+def _code_points(text: str) -> Letters:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
 
 
 class NgramIndex(NamedTuple):
@@ -42,15 +52,27 @@ class NgramIndex(NamedTuple):
 
 
 def index_ngrams(sentences: Sequence[str], language_code: str) -> NgramIndex:
-    each = [_ngram_keys(letters_of(sentence, language_code)) for sentence in sentences]
-    size = len(each)
-    cells = np.concatenate(each) * size + np.repeat(np.arange(size), list(map(len, each)))
-    keys, owners = np.divmod(np.unique(cells, return_counts=True)[0], size)
-    keys, counts = np.unique(keys, return_counts=True)
-    weights = np.log(1 + (size - counts + 0.5) / (counts + 0.5)) ** 2
-    lengths = np.sqrt(np.bincount(owners, np.repeat(weights, counts), size) + 1e-12)
-    starts = np.append(0, counts.cumsum()).astype(np.int32)
-    return NgramIndex(HashTable.of(keys), weights, starts, owners.astype(np.int32), lengths)
+    each = [_plain(sentence, language_code) for sentence in sentences]
+    keys, *rest = _index(_code_points("".join(each)), np.array([0, *accumulate(map(len, each))]))
+    return NgramIndex(HashTable.of(keys), *rest)
+
+
+@compiled
+def _index(letters: Letters, firsts: Keys) -> tuple[Keys, Floats, Ints, Ints, Floats]:
+    size, used = len(firsts) - 1, 0
+    keys, owners = np.empty(len(letters), np.int64), np.empty(len(letters), np.int64)
+    for sentence in range(size):
+        for key in _ngram_keys(letters[firsts[sentence] : firsts[sentence + 1]]):
+            keys[used], owners[used] = key, sentence
+            used += 1
+    ngrams, numbers = numbered(keys[:used])
+    starts, sentences, _, weights = postings(numbers, owners, len(ngrams), size)
+    lengths = np.zeros(size)
+    for ngram in range(len(ngrams)):
+        weights[ngram] *= weights[ngram]
+        for at in range(starts[ngram], starts[ngram + 1]):
+            lengths[sentences[at]] += weights[ngram]
+    return ngrams, weights, starts, sentences, np.sqrt(lengths + 1e-12)
 
 
 @subroutine
@@ -58,7 +80,7 @@ def ngram_similarity(letters: Letters, index: NgramIndex) -> Floats:
     """Return the square root of the comment's cosine with each sentence."""
     scores, seen = np.zeros(len(index.lengths)), np.zeros(len(index.weights), np.bool_)
     unseen, squares = math.log(2 * len(scores) + 2) ** 2, 1e-12
-    for key in ngram_keys(letters):
+    for key in _ngram_keys(letters):
         ngram = find(index.ngrams, key)
         if ngram == ABSENT:
             squares += unseen
@@ -73,7 +95,7 @@ def ngram_similarity(letters: Letters, index: NgramIndex) -> Floats:
 
 
 @subroutine
-def ngram_keys(letters: Letters) -> Keys:
+def _ngram_keys(letters: Letters) -> Keys:
     """Hash each n-gram. One may begin or end with a space, but does not span two words."""
     keys, found = np.empty(len(letters), np.int64), 0
     for start in range(len(letters)):
@@ -87,8 +109,3 @@ def ngram_keys(letters: Letters) -> Keys:
         keys[found] = key << 2
         found += width >= WIDTH
     return keys[:found]
-
-
-@compiled
-def _ngram_keys(letters: Letters) -> Keys:
-    return ngram_keys(letters)
