@@ -22,7 +22,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.interface import SetupError
-from models.text.memo import Memo
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -37,6 +36,7 @@ _QUOTED = re.compile(r"^>.*", re.MULTILINE)
 # The space and the plain letters change no token. They are there because they are quick to match.
 _TOKEN = re.compile(r" ?+([a-z]++(?!\w)|[^\W\u3040-\u9fff]+|\S)")
 _STEM = 4  # letters
+_CACHED_TOKENS = 2**15
 _MARGIN = 1.0  # Teaching takes an example this far past the threshold, in log odds.
 _RIDGE = 0.01  # It only keeps copies that are given different kinds from having no solution.
 
@@ -140,13 +140,18 @@ def truths(labelled: Labelled) -> Floats:
     return np.array([[kind in kinds for kind in KINDS] for _, kinds in labelled], float)
 
 
-def _hashes(token: str) -> bytes:
-    stem = token if len(token) < _STEM else token[:_STEM] + "*"
-    word, stemmed = token.encode(errors="surrogatepass"), stem.encode(errors="surrogatepass")
-    return struct.pack("<2I", crc32(word), crc32(stemmed))
+class _Hashes(dict[str, bytes]):
+    """Those of each token and its stem. `lru_cache` is slower, as it keeps its entries in order."""
+
+    def __missing__(self, token: str) -> bytes:
+        if len(self) >= _CACHED_TOKENS:
+            self.clear()
+        stem = token if len(token) < _STEM else token[:_STEM] + "*"
+        whole, cut = token.encode(errors="surrogatepass"), stem.encode(errors="surrogatepass")
+        return self.setdefault(token, struct.pack("<2I", crc32(whole), crc32(cut)))
 
 
-_HASHES = Memo(_hashes, 2**15)
+_HASHES = _Hashes()
 
 
 def _probabilities(log_odds: Floats) -> list[float]:

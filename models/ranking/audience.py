@@ -76,7 +76,8 @@ def fit_audience(
 
 def _ties(owners: Keys, words: Keys, uses: Keys, closest: Closest, size: int) -> Fitted:
     """A tie's strength is the log of how much likelier the word makes the sentence."""
-    is_shared = uses[words] >= MIN_COMMENTS
+    if not (is_shared := uses[words] >= MIN_COMMENTS).any():  # as in every article's first fit
+        return _stored_ties(words[:0], words[:0], np.empty(0))
     owners, words = owners[is_shared], words[is_shared]
     cells, numbers = np.unique(words * size + closest.sentences[owners], return_inverse=True)
     word, sentence = np.divmod(cells, size)
@@ -86,10 +87,14 @@ def _ties(owners: Keys, words: Keys, uses: Keys, closest: Closest, size: int) ->
     strengths = np.log((found / expected + PRIOR_USES) / (uses[word] + PRIOR_USES))
     count = min(np.count_nonzero(strengths > 0), MOST_TIES)
     kept = np.sort(np.argsort(-strengths, kind="stable")[:count])
+    return _stored_ties(word[kept], sentence[kept], strengths[kept])
+
+
+def _stored_ties(words: Keys, sentences: Keys, strengths: Floats) -> Fitted:
     return {
-        "tie_words": word[kept].astype(np.int16),
-        "tie_sentences": sentence[kept].astype(np.int16),
-        "tie_strengths": strengths[kept].astype(np.float16),
+        "tie_words": words.astype(np.int16),
+        "tie_sentences": sentences.astype(np.int16),
+        "tie_strengths": strengths.astype(np.float16),
     }
 
 

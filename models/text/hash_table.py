@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from models.arrays import Ints, Keys, compiled, inlined, subroutine
+from models.arrays import Ints, Keys, compiled, inlined
 
 ABSENT = -1
 
@@ -15,7 +15,7 @@ class HashTable(NamedTuple):
 
     @classmethod
     def of(cls, keys: Keys) -> Self:
-        return cls(keys, _fill(keys))
+        return cls(keys, _fill(keys, 2 ** (3 * len(keys)).bit_length()))
 
     def find_all(self, keys: Keys) -> Ints:
         return _find_all(self, np.array(keys))
@@ -37,31 +37,9 @@ def _slot(keys: Keys, slots: Ints, key: int) -> int:
     return slot
 
 
-@subroutine
-def numbered(keys: Keys) -> tuple[Keys, Ints]:
-    """The distinct keys in order of first use, and each key's position among those."""
-    distinct, numbers = np.empty_like(keys), np.empty(len(keys), np.int32)
-    slots, found = _empty_slots(len(keys)), 0
-    for at, key in enumerate(keys):
-        slot = _slot(distinct, slots, key)
-        if slots[slot] == ABSENT:
-            slots[slot], distinct[found] = found, key
-            found += 1
-        numbers[at] = slots[slot]
-    return distinct[:found].copy(), numbers
-
-
-@subroutine
-def _empty_slots(keys: int) -> Ints:
-    size = 1
-    while size <= 3 * keys:
-        size *= 2
-    return np.full(size, ABSENT, np.int32)
-
-
 @compiled
-def _fill(keys: Keys) -> Ints:
-    slots = _empty_slots(len(keys))
+def _fill(keys: Keys, size: int) -> Ints:
+    slots = np.full(size, ABSENT, np.int32)
     for position in range(len(keys)):
         slots[_slot(keys, slots, keys[position])] = position
     return slots

@@ -6,13 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Ints, Keys, compiled, subroutine
-from models.text.hash_table import ABSENT, HashTable, find, numbered
+from models.text.counting import count_keys
+from models.text.hash_table import ABSENT, HashTable, find
 from models.text.tokens import KEY, PAIR, PIECE, RARITY, STOP, WORD, Texts, kind, pair_key
 
 K1, B = 1.2, 0.75  # of BM25
 EARLY = 8  # a comment's ninth word counts half as much as its first
 
-_IndexArrays = tuple[Keys, Floats, Floats, Ints, Ints, Floats, Floats, Ints]
+_Weights = tuple[Floats, Floats, Ints, Ints, Floats, Floats]  # of `Index`, from `idf` to `unit`
+# `starts`, `sentences`, how often each of those has the term, and `idf`.
+_Postings = tuple[Ints, Ints, Floats, Floats]
 
 
 class Index(NamedTuple):
@@ -29,46 +32,42 @@ class Index(NamedTuple):
 
 
 def build_index(texts: Texts) -> Index:
-    terms, *rest = _index(*texts)
-    return Index(HashTable.of(terms), *rest)
+    keys, owners, rarities, lengths = _uses(*texts)
+    terms = HashTable.of(count_keys(keys)[0])
+    return Index(terms, *_weigh(terms, keys, owners, rarities, len(lengths)), lengths)
 
 
 @compiled
-def _index(rows: Keys, firsts: Ints) -> _IndexArrays:
-    size, (keys, owners, rarities) = len(firsts) - 1, _uses(rows, firsts)
-    terms, numbers = numbered(keys)
-    starts, sentences, counts, idf = postings(numbers, owners, len(terms), size)
-    specificities = np.zeros(len(terms))
-    lengths, content = np.zeros(size, np.int32), np.zeros(size)
-    for use, term in enumerate(numbers):
-        if kind(keys[use]) == WORD:
-            specificities[term] = specificity(rarities[use])
+def _weigh(terms: HashTable, keys: Keys, owners: Keys, rarities: Keys, size: int) -> _Weights:
+    starts, sentences, counts, idf = postings(terms, keys, owners, size)
+    specificities, content = np.zeros(len(idf)), np.zeros(size)
+    for use, key in enumerate(keys):
+        if kind(key) == WORD:
+            specificities[find(terms, key)] = specificity(rarities[use])
             content[owners[use]] += 1
-    for sentence in range(size):
-        for key in rows[firsts[sentence] : firsts[sentence + 1], KEY]:
-            lengths[sentence] += kind(key) != PIECE
 
     bm25, unit, squares = np.empty(len(counts)), np.empty(len(counts)), np.zeros((size, PAIR + 1))
     usual = max(content.sum() / size, 1)
-    for term, key in enumerate(terms):
+    for term, key in enumerate(terms.keys):
         for at in range(starts[term], starts[term + 1]):
             damping = K1 * (1 - B + B * content[sentences[at]] / usual)
             bm25[at] = idf[term] * counts[at] * (K1 + 1) / (counts[at] + damping)
             unit[at] = idf[term] * (1 + math.log(counts[at]))
             squares[sentences[at], kind(key)] += unit[at] * unit[at]
-    for term, key in enumerate(terms):
+    for term, key in enumerate(terms.keys):
         for at in range(starts[term], starts[term + 1]):
             unit[at] /= math.sqrt(squares[sentences[at], kind(key)])
-    return terms, idf, specificities, starts, sentences, bm25, unit, lengths
+    return idf, specificities, starts, sentences, bm25, unit
 
 
-@subroutine
-def _uses(rows: Keys, firsts: Ints) -> tuple[Keys, Keys, Keys]:
-    """The key, sentence and rarity of each word, piece and pair. Stop words count only in pairs."""
-    uses, used = np.empty((3, 2 * len(rows)), np.int64), 0
-    for sentence in range(len(firsts) - 1):
+@compiled
+def _uses(rows: Keys, starts: Ints) -> tuple[Keys, Keys, Keys, Ints]:
+    """Return the key, sentence and rarity of each word, piece and pair, and `Index.lengths`."""
+    uses, used = np.zeros((3, 2 * len(rows)), np.int64), 0
+    lengths = np.zeros(len(starts) - 1, np.int32)
+    for sentence in range(len(lengths)):
         previous = -1
-        for row in range(firsts[sentence], firsts[sentence + 1]):
+        for row in range(starts[sentence], starts[sentence + 1]):
             key = rows[row, KEY]
             if kind(key) != STOP:
                 uses[0, used], uses[1, used], uses[2, used] = key, sentence, rows[row, RARITY]
@@ -76,22 +75,20 @@ def _uses(rows: Keys, firsts: Ints) -> tuple[Keys, Keys, Keys]:
             if kind(key) != PIECE:
                 uses[0, used], uses[1, used] = pair_key(previous, key), sentence
                 used, previous = used + (previous >= 0), key
-    return uses[0, :used], uses[1, :used], uses[2, :used]
+                lengths[sentence] += 1
+    return uses[0, :used], uses[1, :used], uses[2, :used], lengths
 
 
 @subroutine
-def postings(uses: Ints, owners: Keys, terms: int, size: int) -> tuple[Ints, Ints, Floats, Floats]:
-    """Group terms' uses, which come in the order of their owners among `size` sentences.
-
-    Return `starts` and `sentences` as `Index` has them, how often each of those sentences has the
-    term, and each term's IDF.
-    """
-    starts, last = np.zeros(terms + 1, np.int32), np.full(terms, -1, np.int32)
-    for use, term in enumerate(uses):
+def postings(terms: HashTable, keys: Keys, owners: Keys, size: int) -> _Postings:
+    """Group the uses of terms, which come in the order of their owners among `size` sentences."""
+    uses, idf = np.empty(len(keys), np.int32), np.empty(len(terms.keys))
+    starts, last = np.zeros(len(idf) + 1, np.int32), np.full(len(idf), -1, np.int32)
+    for use, key in enumerate(keys):
+        uses[use] = term = find(terms, key)
         starts[term + 1] += last[term] != owners[use]
         last[term] = owners[use]
-    idf = np.empty(terms)
-    for term in range(terms):
+    for term in range(len(idf)):
         idf[term] = math.log(1 + (size - starts[term + 1] + 0.5) / (starts[term + 1] + 0.5))
         starts[term + 1] += starts[term]
     sentences, counts, ends = np.empty(starts[-1], np.int32), np.zeros(starts[-1]), starts.copy()

@@ -10,7 +10,8 @@ import regex
 from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints, Keys, compiled, subroutine
-from models.text.hash_table import ABSENT, HashTable, find, numbered
+from models.text.counting import count_keys
+from models.text.hash_table import ABSENT, HashTable, find
 from models.text.index import postings
 from models.text.words.prose import prose
 from models.text.words.spelling import fold, without_accents
@@ -23,6 +24,7 @@ _ASCII = np.array([ord(c.lower()) if c.isalnum() else _SPACE for c in map(chr, r
 _NOT_LETTERS = regex.compile(r"[^\0-\x7f\p{L}\p{N}\p{M}]+")  # `_ASCII` maps ASCII marks
 
 Letters = NDArray[np.uint32]
+_Weights = tuple[Floats, Ints, Ints, Floats]  # the arrays of `NgramIndex`
 
 
 def letters_of(text: str, language_code: str) -> Letters:
@@ -53,26 +55,31 @@ class NgramIndex(NamedTuple):
 
 def index_ngrams(sentences: Sequence[str], language_code: str) -> NgramIndex:
     each = [_plain(sentence, language_code) for sentence in sentences]
-    keys, *rest = _index(_code_points("".join(each)), np.array([0, *accumulate(map(len, each))]))
-    return NgramIndex(HashTable.of(keys), *rest)
+    keys, owners = _uses(_code_points("".join(each)), np.array([0, *accumulate(map(len, each))]))
+    ngrams = HashTable.of(count_keys(keys)[0])
+    return NgramIndex(ngrams, *_weigh(ngrams, keys, owners, len(each)))
 
 
 @compiled
-def _index(letters: Letters, firsts: Keys) -> tuple[Keys, Floats, Ints, Ints, Floats]:
-    size, used = len(firsts) - 1, 0
-    keys, owners = np.empty(len(letters), np.int64), np.empty(len(letters), np.int64)
-    for sentence in range(size):
-        for key in _ngram_keys(letters[firsts[sentence] : firsts[sentence + 1]]):
+def _uses(letters: Letters, starts: Keys) -> tuple[Keys, Keys]:
+    """The key and the sentence of each n-gram."""
+    keys, owners, used = np.empty(len(letters), np.int64), np.empty(len(letters), np.int64), 0
+    for sentence in range(len(starts) - 1):
+        for key in _ngram_keys(letters[starts[sentence] : starts[sentence + 1]]):
             keys[used], owners[used] = key, sentence
             used += 1
-    ngrams, numbers = numbered(keys[:used])
-    starts, sentences, _, weights = postings(numbers, owners, len(ngrams), size)
+    return keys[:used], owners[:used]
+
+
+@compiled
+def _weigh(ngrams: HashTable, keys: Keys, owners: Keys, size: int) -> _Weights:
+    starts, sentences, _, weights = postings(ngrams, keys, owners, size)
     lengths = np.zeros(size)
-    for ngram in range(len(ngrams)):
+    for ngram in range(len(weights)):
         weights[ngram] *= weights[ngram]
         for at in range(starts[ngram], starts[ngram + 1]):
             lengths[sentences[at]] += weights[ngram]
-    return ngrams, weights, starts, sentences, np.sqrt(lengths + 1e-12)
+    return weights, starts, sentences, np.sqrt(lengths + 1e-12)
 
 
 @subroutine

@@ -4,12 +4,13 @@ import functools
 import math
 import secrets
 import struct
+import sys
 from collections.abc import Iterable
 
 import numpy as np
 
-from models.arrays import Keys, compiled, inlined
-from models.text.tokens import PIECE, STOP, Texts, key_of
+from models.arrays import Ints, Keys, compiled, inlined
+from models.text.tokens import KEY, PIECE, RARITY, STOP, Texts, key_of
 from models.text.words.language import Language, language
 from models.text.words.segmentation import LONGEST_WORD
 
@@ -21,6 +22,9 @@ _PROBES = 4  # A chunk may be in any of this many slots. If all are taken, it ev
 _SEPARATES = np.isin(np.arange(256), [*range(33), *b'!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~'])
 _STOP, _COMMA, _HYPHEN, _AMPERSAND, _SHARP, _PLUS = b".,-&#+"
 _MIXER = 0x2545F4914F6CDD1D
+# Several texts are scanned as one. A byte that UTF-8 never has ends each, and has a key of its own.
+_END, _END_KEY = b"\xff", 2**62
+_SCANNED = 32  # texts. More would take more memory, and miss the cache more often for a new word.
 
 
 class Tokenizer:
@@ -31,7 +35,21 @@ class Tokenizer:
         self._word_rows = functools.lru_cache(_CACHE_SLOTS // 4)(self._rows_with_parts)
 
     def rows(self, text: str) -> Keys:
-        data = self.language.readable(text).encode(errors="replace")
+        return self._rows(self._encode(text))
+
+    def texts(self, texts: Iterable[str], most_rows: int = sys.maxsize) -> Texts:
+        ended = [self._encode(text) + b" %b " % _END for text in texts] or [b""]
+        scans = [b"".join(ended[at : at + _SCANNED]) for at in range(0, len(ended), _SCANNED)]
+        return Texts(*_divide(np.concatenate([*map(self._rows, scans)]), most_rows))
+
+    def word(self, word: str) -> tuple[int, int]:
+        """The key and the rarity of a word, as `language.words` or `language.spans` cuts it."""
+        return _ROW.unpack_from(self._word_rows(word.lower()))
+
+    def _encode(self, text: str) -> bytes:
+        return self.language.readable(text).encode(errors="replace")
+
+    def _rows(self, data: bytes) -> Keys:
         rows, gaps = _scan(data, self._cache, self._salt)
         if gaps is None:
             return rows
@@ -42,19 +60,13 @@ class Tokenizer:
             done = row * _ROW.size
         return np.frombuffer(bytearray().join([*parts, known[done:]]), np.int64).reshape(-1, 2)
 
-    def texts(self, texts: Iterable[str], most_rows: int | None = None) -> Texts:
-        return Texts.of([self.rows(text)[:most_rows] for text in texts])
-
-    def word(self, word: str) -> tuple[int, int]:
-        """The key and the rarity of a word, as `language.words` or `language.spans` cuts it."""
-        return _ROW.unpack_from(self._word_rows(word.lower()))
-
     def _chunk_rows(self, chunk: bytes, digest: int, slot: int) -> bytes:
-        text = chunk.decode().lower()
         if chunk.isalnum() and len(chunk) <= LONGEST_WORD:  # the usual case
-            rows = self._word_rows(text)
+            rows = self._word_rows(chunk.decode().lower())
+        elif chunk == _END:
+            rows = _ROW.pack(_END_KEY, 0)
         else:
-            rows = b"".join(map(self._word_rows, self.language.split(text)))
+            rows = b"".join(map(self._word_rows, self.language.split(chunk.decode().lower())))
         if len(rows) <= 2 * _ROW.size:
             _SLOT.pack_into(
                 self._cache.data, slot * _SLOT.size, digest, rows.ljust(2 * _ROW.size, b"\xff")
@@ -121,6 +133,20 @@ def _scan(data: bytes, known: Keys, salt: int) -> tuple[Keys, Keys | None]:
                 missing += 1
         start, digest = at + 1, salt
     return rows[:used], (gaps[:missing] if missing else None)
+
+
+@compiled
+def _divide(rows: Keys, most_rows: int) -> tuple[Keys, Ints]:
+    """Return the fields of `Texts`, with the first rows of each text."""
+    starts, text, kept = np.zeros(np.count_nonzero(rows[:, KEY] == _END_KEY) + 1, np.int32), 0, 0
+    for row in range(len(rows)):
+        if rows[row, KEY] == _END_KEY:
+            text += 1
+            starts[text] = kept
+        elif kept - starts[text] < most_rows:
+            rows[kept, KEY], rows[kept, RARITY] = rows[row, KEY], rows[row, RARITY]
+            kept += 1
+    return rows[:kept].copy(), starts
 
 
 def tokenizer_for(tag: str) -> Tokenizer:

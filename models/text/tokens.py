@@ -5,8 +5,7 @@ with the kind of row in its last two bits. Column RARITY is −100·log₁₀ of
 """
 
 import zlib
-from itertools import accumulate
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -39,11 +38,6 @@ class Texts(NamedTuple):
 
     rows: Keys
     starts: Ints
-
-    @classmethod
-    def of(cls, parts: list[Keys]) -> Self:
-        rows = np.concatenate([np.empty((0, 2), np.int64), *parts])
-        return cls(rows, np.array([0, *accumulate(map(len, parts))], np.int32))
 
     @property
     def size(self) -> int:

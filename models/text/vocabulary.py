@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Floats, Ints, Keys, Sparse, SparseRows
+from models.text.counting import count_keys
 from models.text.hash_table import ABSENT, HashTable
 from models.text.tokens import KEY, WORD, Texts, kind
 
@@ -26,16 +27,16 @@ def choose_words(sentences: Texts, comments: Texts | None = None) -> HashTable:
         # Copies of a comment count once.
         firsts = list({keys[a:b].tobytes(): text for text, (a, b) in enumerate(spans)}.values())
         owners = comments.owners()
-        used = (kind(keys) == WORD) & np.isin(owners, firsts)
+        used = (kind(keys) == WORD) & (np.bincount(firsts, minlength=comments.size) > 0)[owners]
         used &= HashTable.of(words).find_all(keys) == ABSENT
-        uses, _ = np.unique(keys[used] * comments.size + owners[used], return_counts=True)
+        uses, _ = count_keys(keys[used] * comments.size + owners[used])
         words = np.append(words, _commonest(uses // comments.size, MIN_COMMENTS))
     return HashTable.of(words[:MAX_WORDS])
 
 
 def _commonest(keys: Keys, fewest: int) -> Keys:
-    distinct, counts = np.unique(keys, return_counts=True)
-    return distinct[np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= fewest)]]
+    distinct, counts = count_keys(keys)
+    return distinct[(-counts).argsort(kind="stable")[: np.count_nonzero(counts >= fewest)]]
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Corpus:
         """The entries of `counts`, as texts, words and counts."""
         width = max(self.vocabulary_size, 1)
         cells = (np.arange(len(self)) * width).repeat(self.lengths) + self.words
-        cells, counts = np.unique(cells, return_counts=True)
+        cells, counts = count_keys(cells)
         return cells // width, cells % width, counts
 
     def document_frequency(self) -> Floats:

@@ -44,7 +44,7 @@ class Chain:
         """Draw each token's first topic given the tokens before it."""
         topics = np.full(len(corpus.words), -1, np.int32)
         state = np.array([seed % 2**64], np.uint64)
-        chain = cls(corpus, prior, gamma, beta, topics, np.zeros_like(prior), fixed.copy(), state)
+        chain = cls(corpus, prior, gamma, beta, topics, np.zeros(prior.shape), fixed.copy(), state)
         chain.sweep(1)
         return chain
 
@@ -78,7 +78,7 @@ def news_chain(sentences: Corpus, anchors: Ints, size: int, seed: int, beta: flo
     names none), the sentence's prior holds as many extra counts of it as the sentence has words.
     """
     prior = np.full((len(sentences), size), ALPHA)
-    anchored = np.flatnonzero(anchors >= 0)
+    anchored = (anchors >= 0).nonzero()[0]
     prior[anchored, anchors[anchored]] += sentences.lengths[anchored]
     nothing = np.zeros((sentences.vocabulary_size, size))
     return Chain.start(sentences, prior, np.ones(1), nothing, beta, seed)
@@ -87,14 +87,18 @@ def news_chain(sentences: Corpus, anchors: Ints, size: int, seed: int, beta: flo
 def comment_prior(news_counts: Floats) -> Floats:
     """Return α, plus the article's topic shares on the inherited side (m_cz of equation 3)."""
     shares: Floats = news_counts.sum(axis=0) / max(news_counts.sum(), 1)
-    return ALPHA + np.concatenate([shares, np.zeros_like(shares)])
+    return ALPHA + with_own_topics(shares)
 
 
 def comment_chain(comments: Corpus, news_counts: Floats, seed: int, beta: float = BETA) -> Chain:
     """The comment phase (equations 2 and 3), with the news phase's word counts held fixed."""
     prior = np.tile(comment_prior(news_counts), (len(comments), 1))
-    fixed = np.hstack([news_counts, np.zeros_like(news_counts)])
-    return Chain.start(comments, prior, np.array(GAMMA), fixed, beta, seed)
+    return Chain.start(comments, prior, np.array(GAMMA), with_own_topics(news_counts), beta, seed)
+
+
+def with_own_topics(by_topic: Floats) -> Floats:
+    """Follow the K news topics' values with zeros for the comments' own."""
+    return np.concatenate([by_topic, np.zeros(by_topic.shape)], axis=-1)
 
 
 def word_distributions(word_counts: Floats, beta: float = BETA) -> Floats:

@@ -33,13 +33,17 @@ def fit_topic_model(
 
     news = dctm.news_chain(sentences, topics, int(topics.max()) + 1, article.seed)
     sentence_counts, news_counts = news.mean_counts(sweeps)
-    _, word_counts = dctm.comment_chain(comments, news_counts, article.seed).mean_counts(sweeps)
-    phi, prior = dctm.word_distributions(word_counts), dctm.comment_prior(news_counts)
-    sentence_theta = sentence_counts + dctm.ALPHA
+    prior, sentence_theta = dctm.comment_prior(news_counts), sentence_counts + dctm.ALPHA
     sentence_theta /= sentence_theta.sum(axis=1, keepdims=True)
-    comment_theta = dctm.infer_all(comments.words, comments.starts, phi, prior)
+    if len(comments):
+        _, word_counts = dctm.comment_chain(comments, news_counts, article.seed).mean_counts(sweeps)
+        phi = dctm.word_distributions(word_counts)
+        comment_theta = dctm.infer_all(comments.words, comments.starts, phi, prior)
+        texts, theta = sentences + comments, np.concatenate([sentence_theta, comment_theta])
+    else:
+        phi = dctm.word_distributions(dctm.with_own_topics(news_counts))
+        texts, theta = sentences, sentence_theta
 
-    texts, theta = sentences + comments, np.concatenate([sentence_theta, comment_theta])
     idf = 1 + np.log((1 + len(texts)) / (1 + texts.document_frequency()))
     learnt = {"log_phi": np.log(phi), "prior": prior, "idf": idf, "sentence_theta": sentence_theta}
     arrays = {name: array.astype(np.float16) for name, array in learnt.items()}

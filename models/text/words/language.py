@@ -15,6 +15,7 @@ from models.text.words.segmentation import LONGEST_WORD, Span, split_words
 from models.text.words.spelling import DECIMAL_POINT, SERBO_CROATIAN, fold, without_accents
 from models.text.words.vietnamese import join_syllables, with_accents
 from models.text.words.word_parts import (
+    LINKS,
     UNLISTED,
     split_compound,
     split_hashtag,
@@ -49,7 +50,7 @@ class Language:
         self._accented: dict[str, str] = {}  # the word that is likeliest meant by a bare spelling
         self._totals: dict[str, float] = {}  # the frequency of all words with that bare spelling
         for word, frequency in self._frequencies.items():  # the commonest come first
-            if (bare := without_accents(word, self.code)) != word:
+            if not word.isascii() and (bare := without_accents(word, self.code)) != word:
                 unaccented = self._frequencies.get(bare, 0)
                 self._totals[bare] = self._totals.get(bare, unaccented) + frequency
                 if frequency > unaccented:
@@ -122,7 +123,7 @@ class Language:
 
     def pieces(self, word: str, stem: str) -> list[str]:
         """Return the pieces that the word may share with related words that have another stem."""
-        if _HAN.match(stem):
+        if not stem.isascii() and _HAN.match(stem):
             return _HAN.findall(stem)
         if "가" <= stem[:1] <= "힣":
             return [stem[start : start + 2] for start in range(max(len(stem) - 1, 1))]
@@ -132,9 +133,9 @@ class Language:
 
     def parts(self, word: str) -> tuple[str, ...]:
         """The words that make up a compound; none for any other word."""
-        return split_numbered_name(word) or split_compound(
-            self._root(self._with_accents(word)), self.code, self._frequencies
-        )
+        if (parts := split_numbered_name(word)) or self.code not in LINKS:
+            return parts
+        return split_compound(self._root(self._with_accents(word)), self.code, self._frequencies)
 
     def _says_little(self, word: str) -> bool:
         """Tell if a word of the stop list is common or short, and no acronym such as "UK"."""

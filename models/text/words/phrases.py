@@ -8,7 +8,6 @@ import msgspec
 import regex
 import stopwordsiso
 
-from models.text.memo import Memo
 from models.text.words.language import Language
 from models.text.words.segmentation import LONGEST_WORD, Span
 from models.text.words.spelling import simplified
@@ -76,11 +75,9 @@ def find_phrases(sentence: str, language: Language) -> list[Phrase]:
     spans = _whole_words(sentence, language)
     # A capital says nothing at the start of a sentence, unless the next word has one too.
     is_plain_start = not (len(spans) > 1 and sentence[spans[1][0]].isupper())
-    words, later_words = _words(language, is_plain_start), _words(language, False)
-    is_japanese = language.code == "ja"
     for start, end in spans:
-        word, words = words[sentence[start:end]], later_words
-        if is_japanese and is_part_of_verb(sentence, start, end, language):
+        word, is_plain_start = _read_word(sentence[start:end], language, is_plain_start), False
+        if language.code == "ja" and is_part_of_verb(sentence, start, end, language):
             word = msgspec.structs.replace(word, is_noun=False)
         if run and sentence[last_end:start] not in _WITHIN_PHRASE:
             phrases += _phrases_of(run, sentence, introduced)
@@ -166,11 +163,7 @@ def _chinese_tag(word: str) -> str:
     return str(rjieba.tag(simplified(word))[-1][1])
 
 
-@functools.lru_cache(maxsize=4)
-def _words(language: Language, opens_sentence: bool) -> Memo[Word]:
-    return Memo(lambda text: _read_word(text, language, opens_sentence), 2**15)
-
-
+@functools.lru_cache(maxsize=2**16)
 def _read_word(text: str, language: Language, opens_sentence: bool) -> Word:
     text = text[:-2] if text.endswith(_POSSESSIVE) else text
     code, lower = language.code, text.lower()

@@ -30,7 +30,9 @@ _WORD = regex.compile(
 # Latin text with no combining marks has its own pattern, since `re` reads it four times as fast.
 _NOT_LATIN = re.compile("[^\0-\xab\xc0-\u024f\u2010-\u2027]")
 _LATIN_WORD = re.compile(
-    rf"{_MARKED}|[^\W_]++(?:(?:['’](?=[^\W\d_])|(?<=\d)[.,](?=\d))[^\W_]++)*+", re.VERBOSE
+    rf"""[A-Za-z]++(?=\ )  # This changes no word. It is there because it is quick to match.
+    |{_MARKED}|[^\W_]++(?:(?:['’](?=[^\W\d_])|(?<=\d)[.,](?=\d))[^\W_]++)*+""",
+    re.VERBOSE,
 )
 _ELISION = regex.compile(
     r"\b(?:\p{L}|(?:jus|lors|puis)?qu|un|(?:de|a|da|ne|su|que)ll)['’](?=\p{L})", regex.IGNORECASE

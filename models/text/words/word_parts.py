@@ -22,7 +22,7 @@ _KOREAN_PARTICLES = re.compile(
     "[는은도만의]?|들?(?:이?(?:랑|라도|라고|라는|나)|입니다|이다|이에요|예요|[이가은는을를의도만])|들)$"
 )
 # The languages that write compounds as one word, with the letters that may link the parts.
-_LINKS = {
+LINKS = {
     **dict.fromkeys(["da", "de", "is", "nl", "no", "sv"], ("", "s", "e", "n", "en", "es")),
     **dict.fromkeys(["fi", "hu"], ("", "n")),
     **dict.fromkeys(["ja", "ko"], ("",)),
@@ -52,11 +52,11 @@ def split_compound(word: str, code: str, frequencies: Frequencies) -> tuple[str,
     """A compound's two parts, if they are commoner than the whole (Koehn and Knight, 2003)."""
     parts: tuple[str, ...] = ()
     shortest, shortest_whole = (2, 4) if code in ("ja", "ko") else (_SHORTEST_PART, 8)
-    if code not in _LINKS or len(word) < shortest_whole:
+    if len(word) < shortest_whole:
         return parts
     best = frequencies.get(word, 0)
     for cut in range(shortest, len(word) - shortest + 1):
-        for link in _LINKS[code]:
+        for link in LINKS[code]:
             first, last = word[:cut].removesuffix(link), word[cut:]
             shares = frequencies.get(first, 0), frequencies.get(last, 0)
             mean = math.sqrt(math.prod(shares))
