@@ -4,6 +4,7 @@ Furniture is what editors call bylines, credits, links to other stories and call
 Both are told from the plain text, so that HTML, plain text and a list of sentences are read alike.
 """
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -53,16 +54,27 @@ def find_furniture(sentences: Sequence[str]) -> Mask:
     """Mark the furniture. If every sentence looks like furniture, none is marked."""
     sentences = [sentence.strip() for sentence in sentences]
     found = np.array([len(s) <= _LONGEST_FURNITURE and _is_furniture(s) for s in sentences])
-    found[-1] |= bool(_SIGNATURE.fullmatch(sentences[-1])) and not _ENDED.match(sentences[-1][-1:])
+    found[-1] |= bool(_SIGNATURE.fullmatch(sentences[-1])) and not _is_end(sentences[-1][-1:])
     return found if not found.all() else ~found
 
 
 def _is_furniture(sentence: str) -> bool:
     is_quoting = '"' in sentence or "“" in sentence
     return bool(
-        _FURNITURE.match(sentence)
+        (_may_open_furniture(sentence[:3]) and _FURNITURE.match(sentence))
         or (not is_quoting and _FURNITURE_ANYWHERE.search(sentence.lower()))
     )
+
+
+@functools.lru_cache(maxsize=2**12)
+def _may_open_furniture(opening: str) -> bool:
+    """The pattern is slow, and a sentence's first letters nearly always rule it out."""
+    return bool(_FURNITURE.match(opening, partial=True))
+
+
+@functools.lru_cache(maxsize=2**8)
+def _is_end(character: str) -> bool:
+    return bool(_ENDED.match(character))
 
 
 def find_subheadings(sentences: Sequence[str], paragraphs: Sequence[int], furniture: Mask) -> Mask:
@@ -71,7 +83,7 @@ def find_subheadings(sentences: Sequence[str], paragraphs: Sequence[int], furnit
     Where the paragraphs are known it must be one by itself, and may then be a question.
     """
     sentences = [sentence.strip() for sentence in sentences]
-    ended = [bool(_ENDED.match(sentence[-1:])) for sentence in sentences]
+    ended = [_is_end(sentence[-1:]) for sentence in sentences]
     found = np.zeros(len(sentences), bool)
     if 2 * sum(ended) < len(sentences):  # a list, or a language with no full stops
         return found

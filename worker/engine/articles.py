@@ -53,14 +53,19 @@ class Articles:
     ) -> Output:
         version, sentence_id, topic_id = thread.used
         before = old or StoredArticle(new.id, version, "", "", None, [], sentence_id, topic_id)
-        with model_errors:
-            article = edits.next_version(before, new, self._models.method)
-            topics = outputs.article_output(article)
         if self._hindsight:
             comments = [comment.text for comment in self._store.comments(new.id)]
         else:
             comments = sample(self._store, new.id)
-        self._models.fit(self._store, article, comments, load=bool(comments))
+        draft = self._models.drafts.pop(new.id, None)
+        with model_errors:
+            if draft and draft.source is new and not (before.version or comments):
+                _, article, described, fitted = draft
+            else:
+                article = edits.next_version(before, new, self._models.method)
+                described = fitted = None
+            topics = outputs.article_output(article, described)
+        self._models.fit(self._store, article, comments, load=bool(comments), fitted=fitted)
         thread.active = event.logged
         self._store.put(thread)
         self._store.put(article)

@@ -9,10 +9,12 @@ from zlib import crc32
 from cachetools import LRUCache
 
 from models.discussion.kinds import KindClassifier, load_kinds
-from models.interface import Example, Method, Model, UserThresholds
+from models.interface import Example, Fitted, Method, Model, UserThresholds
 from models.text.markup.mail import without_mail_parts
 from producers import limits
 from producers.errors import RejectedError, Rejecting
+from producers.events import Article
+from worker.engine.drafts import Draft, draft_all
 from worker.state import codec
 from worker.state.store import Store
 from worker.state.values import Examples, StoredArticle, StoredComment, StoredModel, prevailing
@@ -119,6 +121,7 @@ class ModelCache:
         self.max_bytes = max_bytes
         self.counts: Counter[str] = Counter()  # of hits, misses and fits
         self._scored: dict[str, dict[str, float]] = {}  # by text
+        self.drafts: dict[str, Draft] = {}  # by article
         # A model over the limit counts as the limit: it is then the only one held.
         self._loaded: LRUCache[str, LoadedArticle] = LRUCache(
             max_bytes, getsizeof=lambda loaded: min(loaded.nbytes, max_bytes)
@@ -140,6 +143,20 @@ class ModelCache:
     def score_ahead(self, texts: Iterable[str]) -> None:
         """Score coming comments' kinds in a row, which keeps the weights in the CPU's caches."""
         self._scored = {text: self.kind_scores(text) for text in texts}
+
+    def draft_ahead(self, store: Store, articles: Sequence[Article]) -> None:
+        """Draft those of the coming articles that are new. An error recurs in its own event."""
+        new = {a.id: a for a in reversed(articles) if not store.get(StoredArticle, a.id)}
+        with suppress(RejectedError), model_errors:
+            self.drafts = {} if self.method.is_slow else draft_all([*new.values()], self.method)
+
+    def load_ahead(self, store: Store, article_ids: Iterable[str]) -> None:
+        """Load coming comments' models in a row, but not so many that they evict each other."""
+        room = self.max_bytes // 2
+        for article_id in dict.fromkeys(article_ids):
+            with suppress(RejectedError), model_errors:
+                if (loaded := self.get(store, article_id)) and (room := room - loaded.nbytes) < 0:
+                    return
 
     def kind_scores(self, text: str) -> dict[str, float]:
         return self._scored.pop(text, None) or self.kinds.scores(text)
@@ -168,15 +185,21 @@ class ModelCache:
         return self._loaded[article_id]
 
     def fit(
-        self, store: Store, article: StoredArticle, comments: Sequence[str], *, load: bool = True
+        self,
+        store: Store,
+        article: StoredArticle,
+        comments: Sequence[str],
+        *,
+        load: bool = True,
+        fitted: "Fitted | None" = None,
     ) -> None:
         """Fit and store a new model. If that fails, nothing has changed.
 
-        Without `load`, the model is loaded only when a comment needs it.
+        Without `load`, the model is loaded only when a comment needs it. A draft's is `fitted`.
         """
         method = self.method.for_language(article.language)
         with model_errors:
-            fitted = method.fit(article.for_model(), comments)
+            fitted = fitted or method.fit(article.for_model(), comments)
             stored = StoredModel.of(article.id, method.fit_name, fitted)
             # It is loaded from what is stored, so that a reload gives the same answers.
             loaded = (

@@ -3,14 +3,19 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import islice
+from typing import TypeVar
 
 from producers.errors import FatalError
-from producers.events import Event, Expiry
+from producers.events import Article, Comment, Event, Expiry
 from producers.outcomes import Parsed
 from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import CommentOutput, Output, comment_output
 from worker.engine.processor import PREFETCH, Processor
 from worker.state.store import Store
+
+_DRAFTED = 32  # articles at once. More would save little more time, and take more memory.
+
+_Change = TypeVar("_Change")
 
 
 def process_all(processor: Processor, events: Iterable[Parsed | Expiry]) -> Iterator[Output]:
@@ -40,8 +45,11 @@ def align_live(
     """
     with closing(Store()) as store:
         processor = Processor(store, models)
-        yield from process_all(processor, articles)
+        for chunk in chunks(iter(articles), 1 if at_once else _DRAFTED):
+            models.draft_ahead(store, _changes(chunk, Article))
+            yield from process_all(processor, chunk)
         for chunk in chunks(iter(comments), 1 if at_once else PREFETCH):
+            models.load_ahead(store, (comment.article_id for comment in _changes(chunk, Comment)))
             processor.prefetch(chunk)
             yield from list(process_all(processor, chunk))
         yield from process_all(processor, corrections)
@@ -68,6 +76,10 @@ def align_with_hindsight(
             for comment in store.comments(article_id):
                 if comment.status == "article_missing" and not store.thread(article_id).withdrawn:
                     yield comment_output(comment, None, models)
+
+
+def _changes(events: list[Parsed], kind: type[_Change]) -> list[_Change]:
+    return [e.change for e in events if isinstance(e, Event) and isinstance(e.change, kind)]
 
 
 def chunks(events: Iterator[Parsed], size: int) -> Iterator[list[Parsed]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple, get_args
 
 from msgspec import UNSET
 
-from models.topics.labels import describe_topics
+from models.topics.labels import TopicDescription, describe_topics
 from producers import limits
 from producers.errors import RejectedError
 from producers.events import Corrector, Kind
@@ -93,8 +93,10 @@ def comment_output(
     return CommentOutput(comment, record)
 
 
-def article_output(article: StoredArticle) -> ArticleOutput:
-    described = zip(article.topic_ids(), describe_topics(article.for_model()), strict=True)
+def article_output(
+    article: StoredArticle, described: list[TopicDescription] | None = None
+) -> ArticleOutput:
+    described = described or describe_topics(article.for_model())
     record = TopicsRecord(
         article_id=article.id,
         article_version=article.version,
@@ -103,7 +105,7 @@ def article_output(article: StoredArticle) -> ArticleOutput:
         language=article.language,
         topics=[
             results.Topic(id, topic.label, topic.keywords, article.sentences[topic.headline].id)
-            for id, topic in described
+            for id, topic in zip(article.topic_ids(), described, strict=True)
         ],
         sentences=[
             results.Sentence(s.id, index, s.topic, s.paragraph, s.text)

@@ -18,6 +18,7 @@ MOST_WORDS_IN_NAME = 4
 
 _WITHIN_WORD = ("-", "‐", "_", ".", "&")  # as in "F-16", "ASP.NET" and "AT&T"
 _PARTING = re.compile(f"[{re.escape(''.join(_WITHIN_WORD))}]")
+_JOINING = re.compile(f"{_PARTING.pattern}[^ ]")
 _WITHIN_PHRASE = ("", " ", "·")
 _POSSESSIVE = ("'s", "’s")
 _TITLE = regex.compile(r"\p{Lu}\p{Ll}{0,3}\. \p{Lu}")  # as in "Sen. Ruiz"
@@ -135,6 +136,8 @@ def _continues(edge: Word, neighbour: Word) -> bool:
 
 
 def _whole_words(sentence: str, language: Language) -> list[Span]:
+    if language.code != "zh" and not _JOINING.search(sentence):  # the usual case
+        return language.spans(sentence)
     spans: list[Span] = []
     first, last_end, is_chinese = 0, -2, language.code == "zh"
     for span in language.spans(sentence):
