@@ -65,6 +65,15 @@ def test_what_a_tokenizer_remembers_changes_no_row(monkeypatch):
     assert [each.rows(text).tolist() for each in (fresh, small, small)] == [first] * 3
 
 
+@pytest.mark.parametrize("count", [0, 1, 70])
+def test_texts_that_are_read_together_have_the_rows_that_each_has_alone(count):
+    reader = Tokenizer(language("en"))
+    texts = (["Plan B.", "5 in C", "++ F", "", "-35 ÿ\ud800", "Bus fares double"] * 12)[:count]
+    rows, starts = reader.texts(texts, 4)
+    together = [rows[starts[n] : starts[n + 1]].tolist() for n in range(len(starts) - 1)]
+    assert together == [reader.rows(text)[:4].tolist() for text in texts]
+
+
 @pytest.mark.parametrize(
     "text",
     ["😡😡", ":+1: :smile::cat:", "@ann", "", "https://example.com/a?b=c", "?!", "www.example.com"],
