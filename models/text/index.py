@@ -92,7 +92,8 @@ def postings(terms: HashTable, keys: Keys, owners: Keys, size: int) -> _Postings
         idf[term] = math.log(1 + (size - starts[term + 1] + 0.5) / (starts[term + 1] + 0.5))
         starts[term + 1] += starts[term]
     sentences, counts, ends = np.empty(starts[-1], np.int32), np.zeros(starts[-1]), starts.copy()
-    for use, term in enumerate(uses):
+    for use in range(len(uses)):
+        term = uses[use]
         ends[term] += ends[term] == starts[term] or sentences[ends[term] - 1] != owners[use]
         sentences[ends[term] - 1] = owners[use]
         counts[ends[term] - 1] += 1

@@ -57,13 +57,12 @@ class Articles:
             comments = [comment.text for comment in self._store.comments(new.id)]
         else:
             comments = sample(self._store, new.id)
-        draft = self._models.drafts.pop(new.id, None)
+        draft, described, fitted = self._models.drafts.pop(new.id, None), None, None
         with model_errors:
             if draft and draft.source is new and not (before.version or comments):
                 _, article, described, fitted = draft
             else:
                 article = edits.next_version(before, new, self._models.method)
-                described = fitted = None
             topics = outputs.article_output(article, described)
         self._models.fit(self._store, article, comments, load=bool(comments), fitted=fitted)
         thread.active = event.logged
