@@ -36,6 +36,7 @@ _QUOTED = re.compile(r"^>.*", re.MULTILINE)
 # The space and the plain letters change no token. They are there because they are quick to match.
 _TOKEN = re.compile(r" ?+([a-z]++(?!\w)|[^\W\u3040-\u9fff]+|\S)")
 _STEM = 4  # letters
+_CACHED_TOKENS = 2**15
 _MARGIN = 1.0  # Teaching takes an example this far past the threshold, in log odds.
 _RIDGE = 0.01  # It only keeps copies that are given different kinds from having no solution.
 
@@ -108,7 +109,7 @@ def features(text: str) -> Keys:
     """The hashes of its tokens, their stems and their pairs, and of the tokens of its questions."""
     text = unicodedata.normalize("NFKC", _QUOTED.sub("", text[:_LONGEST])).lower()
     tokens = ["", *_TOKEN.findall(text.replace("’", "'")), ""]
-    hashes = np.frombuffer(b"".join(map(_hashes, tokens)), "<u4")
+    hashes = np.frombuffer(b"".join(map(_HASHES.__getitem__, tokens)), "<u4")
     words = hashes[::2]
     parts = [hashes, words[:-1] * 31 + words[1:]]
     if "?" in text:
@@ -139,10 +140,18 @@ def truths(labelled: Labelled) -> Floats:
     return np.array([[kind in kinds for kind in KINDS] for _, kinds in labelled], float)
 
 
-@functools.lru_cache(maxsize=2**15)
-def _hashes(token: str) -> bytes:
-    stem = token if len(token) < _STEM else token[:_STEM] + "*"
-    return struct.pack("<2I", *(crc32(t.encode(errors="surrogatepass")) for t in (token, stem)))
+class _Hashes(dict[str, bytes]):
+    """Those of each token and its stem. `lru_cache` is slower, as it keeps its entries in order."""
+
+    def __missing__(self, token: str) -> bytes:
+        if len(self) >= _CACHED_TOKENS:
+            self.clear()
+        stem = token if len(token) < _STEM else token[:_STEM] + "*"
+        whole, cut = token.encode(errors="surrogatepass"), stem.encode(errors="surrogatepass")
+        return self.setdefault(token, struct.pack("<2I", crc32(whole), crc32(cut)))
+
+
+_HASHES = _Hashes()
 
 
 def _probabilities(log_odds: Floats) -> list[float]:

@@ -5,12 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Keys, subroutine
+from models.arrays import Floats, Ints, Keys, compiled, subroutine
+from models.text.counting import count_keys
 from models.text.hash_table import ABSENT, HashTable, find
-from models.text.tokens import KEY, PIECE, RARITY, STOP, WORD, Texts, kind, pair_key
+from models.text.tokens import KEY, PAIR, PIECE, RARITY, STOP, WORD, Texts, kind, pair_key
 
 K1, B = 1.2, 0.75  # of BM25
 EARLY = 8  # a comment's ninth word counts half as much as its first
+
+_Weights = tuple[Floats, Floats, Ints, Ints, Floats, Floats]  # of `Index`, from `idf` to `unit`
+# `starts`, `sentences`, how often each of those has the term, and `idf`.
+_Postings = tuple[Ints, Ints, Floats, Floats]
 
 
 class Index(NamedTuple):
@@ -18,6 +23,7 @@ class Index(NamedTuple):
 
     terms: HashTable
     idf: Floats
+    specificities: Floats  # 0 for a piece or a pair
     starts: Ints
     sentences: Ints
     bm25: Floats
@@ -26,26 +32,72 @@ class Index(NamedTuple):
 
 
 def build_index(texts: Texts) -> Index:
-    size, keys, owners = texts.size, texts.rows[:, KEY], texts.owners()
-    kinds = kind(keys)
-    words, places = keys[kinds != PIECE], owners[kinds != PIECE]
-    adjacent = places[1:] == places[:-1]
-    pairs = pair_key(words[:-1][adjacent], words[1:][adjacent])
-    terms, numbers = np.unique(np.append(keys[kinds != STOP], pairs), return_inverse=True)
-    cells = numbers * size + np.append(owners[kinds != STOP], places[1:][adjacent])
-    cells, counts = np.unique(cells, return_counts=True)
-    term, sentence = np.divmod(cells, size)
+    keys, owners, rarities, lengths = _uses(*texts)
+    terms = HashTable.of(count_keys(keys)[0])
+    return Index(terms, *_weigh(terms, keys, owners, rarities, len(lengths)), lengths)
 
-    frequency = np.bincount(term, minlength=len(terms))
-    idf = np.log(1 + (size - frequency + 0.5) / (frequency + 0.5))
-    content = np.bincount(owners[kinds == WORD], minlength=size)
-    damping = K1 * (1 - B + B * content / max(content.mean(), 1))
-    bm25 = idf[term] * counts * (K1 + 1) / (counts + damping[sentence])
-    unit, vector = idf[term] * (1 + np.log(counts)), 4 * sentence + kind(terms[term])
-    unit /= np.sqrt(np.bincount(vector, unit**2))[vector]
-    starts = np.append(0, frequency.cumsum()).astype(np.int32)
-    lengths = np.bincount(places, minlength=size).astype(np.int32)
-    return Index(HashTable.of(terms), idf, starts, sentence.astype(np.int32), bm25, unit, lengths)
+
+@compiled
+def _weigh(terms: HashTable, keys: Keys, owners: Keys, rarities: Keys, size: int) -> _Weights:
+    starts, sentences, counts, idf = postings(terms, keys, owners, size)
+    specificities, content = np.zeros(len(idf)), np.zeros(size)
+    for use, key in enumerate(keys):
+        if kind(key) == WORD:
+            specificities[find(terms, key)] = specificity(rarities[use])
+            content[owners[use]] += 1
+
+    bm25, unit, squares = np.empty(len(counts)), np.empty(len(counts)), np.zeros((size, PAIR + 1))
+    usual = max(content.sum() / size, 1)
+    for term, key in enumerate(terms.keys):
+        for at in range(starts[term], starts[term + 1]):
+            damping = K1 * (1 - B + B * content[sentences[at]] / usual)
+            bm25[at] = idf[term] * counts[at] * (K1 + 1) / (counts[at] + damping)
+            unit[at] = idf[term] * (1 + math.log(counts[at]))
+            squares[sentences[at], kind(key)] += unit[at] * unit[at]
+    for term, key in enumerate(terms.keys):
+        for at in range(starts[term], starts[term + 1]):
+            unit[at] /= math.sqrt(squares[sentences[at], kind(key)])
+    return idf, specificities, starts, sentences, bm25, unit
+
+
+@compiled
+def _uses(rows: Keys, starts: Ints) -> tuple[Keys, Keys, Keys, Ints]:
+    """Return the key, sentence and rarity of each word, piece and pair, and `Index.lengths`."""
+    uses, used = np.zeros((3, 2 * len(rows)), np.int64), 0
+    lengths = np.zeros(len(starts) - 1, np.int32)
+    for sentence in range(len(lengths)):
+        previous = -1
+        for row in range(starts[sentence], starts[sentence + 1]):
+            key = rows[row, KEY]
+            if kind(key) != STOP:
+                uses[0, used], uses[1, used], uses[2, used] = key, sentence, rows[row, RARITY]
+                used += 1
+            if kind(key) != PIECE:
+                uses[0, used], uses[1, used] = pair_key(previous, key), sentence
+                used, previous = used + (previous >= 0), key
+                lengths[sentence] += 1
+    return uses[0, :used], uses[1, :used], uses[2, :used], lengths
+
+
+@subroutine
+def postings(terms: HashTable, keys: Keys, owners: Keys, size: int) -> _Postings:
+    """Group the uses of terms, which come in the order of their owners among `size` sentences."""
+    uses, idf = np.empty(len(keys), np.int32), np.empty(len(terms.keys))
+    starts, last = np.zeros(len(idf) + 1, np.int32), np.full(len(idf), -1, np.int32)
+    for use, key in enumerate(keys):
+        uses[use] = term = find(terms, key)
+        starts[term + 1] += last[term] != owners[use]
+        last[term] = owners[use]
+    for term in range(len(idf)):
+        idf[term] = math.log(1 + (size - starts[term + 1] + 0.5) / (starts[term + 1] + 0.5))
+        starts[term + 1] += starts[term]
+    sentences, counts, ends = np.empty(starts[-1], np.int32), np.zeros(starts[-1]), starts.copy()
+    for use in range(len(uses)):
+        term = uses[use]
+        ends[term] += ends[term] == starts[term] or sentences[ends[term] - 1] != owners[use]
+        sentences[ends[term] - 1] = owners[use]
+        counts[ends[term] - 1] += 1
+    return starts, sentences, counts, idf
 
 
 class Overlap(NamedTuple):
