@@ -8,18 +8,19 @@ shows in every request that it delays. The client runs on the same cores as the 
 """
 
 import argparse
-import asyncio
 import json
 import os
 import random
 import re
+import selectors
 import shutil
+import socket
 import tempfile
 import time
 import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import timedelta
 from itertools import cycle
 from pathlib import Path
@@ -39,6 +40,7 @@ from worker.state.values import StoredArticle, StoredModel
 ACTIVE_ARTICLES = 200
 CONNECTIONS = 90  # for posts, and as many for reads
 POSTS, READS = 300, 1000  # a second
+TICK_SECONDS = 0.002  # A client that woke for each answer would take a quarter of a core.
 
 
 def request(path, body=None):
@@ -48,29 +50,36 @@ def request(path, body=None):
     return head.encode() + data
 
 
-async def send(port, requests, rate, is_over):
-    """The statuses, each request's seconds, and the seconds that all took."""
-    idle, statuses, seconds = asyncio.Queue(), Counter(), []
-    for _ in range(CONNECTIONS):
-        idle.put_nowait(None)
+class Load:
+    """Requests of one kind, which fall due at a fixed rate and wait for a free connection."""
 
-    async def ask(data, due):
-        reader, writer = await idle.get() or await asyncio.open_connection("127.0.0.1", port)
-        writer.write(data)
-        head = await reader.readuntil(b"\r\n\r\n")
-        await reader.readexactly(int(re.search(rb"Content-Length: (\d+)", head)[1]))
-        seconds.append(time.monotonic() - due)
-        statuses[int(head[9:12])] += 1
-        idle.put_nowait((reader, writer))
+    def __init__(self, port, requests, rate):
+        self.statuses, self.seconds = Counter(), []
+        self._requests, self._rate, self._sent = requests, rate, 0
+        self._idle = [socket.create_connection(("127.0.0.1", port)) for _ in range(CONNECTIONS)]
+        self._selector = selectors.DefaultSelector()
+        self._start = time.monotonic()
 
-    start = time.monotonic()
-    async with asyncio.TaskGroup() as tasks:
-        for number, data in enumerate(requests):
-            if is_over():
-                break
-            await asyncio.sleep((due := start + number / rate) - time.monotonic())
-            tasks.create_task(ask(data, due))
-    return statuses, seconds, time.monotonic() - start
+    def step(self, until):
+        """Read the answers, and send what was due before `until`. Returns whether any is left."""
+        for (connection, _, _, (due, answer)), _ in self._selector.select(0):
+            answer += (part := connection.recv(2**16))
+            assert part, "The server has closed a connection."
+            head, _, body = answer.partition(b"\r\n\r\n")
+            if body and len(body) == int(re.search(rb"Content-Length: (\d+)", head)[1]):
+                self.seconds.append(time.monotonic() - due)
+                self.statuses[int(head[9:12])] += 1
+                self._selector.unregister(connection)
+                self._idle.append(connection)
+        while (due := self._start + self._sent / self._rate) < until and self._idle:
+            (connection := self._idle.pop(0)).sendall(next(self._requests))
+            self._selector.register(connection, selectors.EVENT_READ, (due, bytearray()))
+            self._sent += 1
+        return len(self._idle) < CONNECTIONS
+
+    def close(self):
+        for each in (self._selector, *self._idle):
+            each.close()
 
 
 def processes(server):
@@ -100,26 +109,26 @@ def measure(name, server, loads, duration, meanwhile=lambda: None):
         meanwhile()
         return time.monotonic() - start
 
-    def is_over():
-        return other.done() and time.monotonic() > start + duration
-
-    async def send_all():
-        return await asyncio.gather(*(send(server.port, *load, is_over) for load in loads.values()))
-
     start, before = time.monotonic(), cpu_seconds(server)
-    with ThreadPoolExecutor() as pool:
-        other = pool.submit(timed)
-        results = asyncio.run(send_all())
-    cpu, sent = cpu_seconds(server) - before, sum(len(r[1]) for r in results)
+    with ThreadPoolExecutor() as pool, ExitStack() as stack:
+        running = [
+            stack.enter_context(closing(Load(server.port, *load))) for load in loads.values()
+        ]
+        other, until, is_over = pool.submit(timed), start, False
+        while any([load.step(until) for load in running]) or not is_over:  # noqa: C419
+            time.sleep(TICK_SECONDS)
+            if not (is_over := is_over or (other.done() and until > start + duration)):
+                until = time.monotonic()
+    total, cpu = time.monotonic() - start, cpu_seconds(server) - before
     print(
-        f"{name} ({other.result():.1f} s): {sent:,} requests, {cpu[0]:.1f} s of CPU for writing "
-        f"and {cpu[1]:.1f} s for HTTP, peak of {peak_megabytes(server)} MB"
+        f"{name} ({other.result():.1f} s): {cpu[0] / total:.0%} of a core for writing and "
+        f"{cpu[1] / total:.0%} for HTTP, peak of {peak_megabytes(server)} MB"
     )
-    for kind, (statuses, seconds, total) in zip(loads, results, strict=True):
-        median, p99 = np.percentile(seconds, [50, 99]) * 1000
+    for kind, load in zip(loads, running, strict=True):
+        median, p99 = np.percentile(load.seconds, [50, 99]) * 1000
         print(
-            f"  {kind}: {len(seconds) / total:,.0f} a second, median {median:.0f} ms, "
-            f"99th percentile {p99:.0f} ms, statuses {dict(statuses)}",
+            f"  {kind}: {len(load.seconds) / total:,.0f} a second, median {median:.0f} ms, "
+            f"99th percentile {p99:.0f} ms, statuses {dict(load.statuses)}",
             flush=True,
         )
 

@@ -7,7 +7,6 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 from queue import SimpleQueue
 from tempfile import TemporaryDirectory
@@ -16,24 +15,13 @@ from typing import Any
 from cachetools import FIFOCache
 
 from worker.archive.tables import TABLES, Tables, decode_comment
+from worker.archive.urgency import is_urgent
 from worker.results import Result, TopicsRecord
 
 # A long search may hold one. Many more would only compete for Python's global lock.
 _CONNECTIONS = 3
 _FELLOWS = 20_000  # about 4 MB of ids
 _CHANGES_TO_A_LOG = 20_000  # rows, after which the temporary archive empties its write-ahead log
-
-# It is true on the server's event loop, where a read that waited would hold up every other.
-is_urgent = ContextVar("is_urgent", default=False)
-
-
-class SlowError(Exception):
-    """An urgent read would take long. It has changed nothing, so a thread can begin it again."""
-
-
-def refuse_if_urgent() -> None:
-    if is_urgent.get():
-        raise SlowError
 
 
 class ArchiveReader:

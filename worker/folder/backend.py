@@ -32,8 +32,8 @@ class FolderBackend:
     _submit: Callable[[list[Parsed]], Future[list[Answer]]]
     is_immediate = True
 
-    def write(self, records: Sequence[Posted]) -> list[Answer]:
-        return self._submit([record.parsed for record in records]).result()
+    def write(self, records: Sequence[Posted]) -> Future[list[Answer]]:
+        return self._submit([record.parsed for record in records])
 
     def changes(self, cursor: str) -> tuple[list[bytes], str]:
         with explained(self._file):

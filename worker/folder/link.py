@@ -33,7 +33,8 @@ class Link:
 
     def call(self, name: str, *arguments: object) -> Future[Any]:
         """Any thread may call it, and it never waits."""
-        future = self._pending[number := next(self._numbers)] = Future()
+        (future := Future[Any]()).set_running_or_notify_cancel()  # Nobody can cancel it now.
+        self._pending[number := next(self._numbers)] = future
         self._outbox.put((number, name, arguments))
         if self._is_closed:
             self._give_up()

@@ -18,7 +18,7 @@ from worker.folder.backend import Status
 from worker.folder.data_folder import DataFolder, Written
 from worker.folder.errors import WriteError
 from worker.monitoring import metrics
-from worker.results import Answer
+from worker.results import AlignmentRecord, Answer
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,7 @@ class FolderWriter:
         self._folder, self._status = folder, status
         status.connected = True
         self._scrubs_put_off = 0
+        self._has_removed = False  # since the last scrub
         self._waiting: SimpleQueue[_Request] = SimpleQueue()
         self._held: list[_Request] = []  # These are not yet answered, and the oldest is first.
 
@@ -85,8 +86,7 @@ class FolderWriter:
         changes = [o for o in written.outputs if isinstance(o, ArticleOutput | CommentOutput)]
         if changes or was_busy:  # Unfinished work writes, even if it publishes nothing.
             self._status.connected = True
-        if any(change.record is None for change in changes):
-            self._folder.scrub()
+        self._has_removed |= any(change.record is None for change in changes)
         _report(written)
         receipts = iter(written.receipts)
         for request in requests:
@@ -98,8 +98,16 @@ class FolderWriter:
         for request in held:
             if len(self._held) < MOST_HELD and not all(r.is_done for r in request.receipts):
                 self._held.append(request)
-            else:
-                request.answers.set_result([_as_answer(r.outcome) for r in request.receipts])
+                continue
+            answers = [_as_answer(receipt.outcome) for receipt in request.receipts]
+            # Only a removal's own answer waits for the scrub, which is slow.
+            if self._has_removed and not all(isinstance(a, AlignmentRecord) for a in answers):
+                self._scrub()
+            request.answers.set_result(answers)
+
+    def _scrub(self) -> None:
+        self._has_removed, self._scrubs_put_off = False, 0
+        self._folder.scrub()
 
     def _fail(self, error: WriteError) -> None:
         log.error("%s", error)
@@ -118,8 +126,7 @@ class FolderWriter:
         # A scrub waits for readers, so it is put off a few times while a long search is under way.
         database = self._folder.database
         if self._scrubs_put_off == _MOST_PUT_OFF or database.await_readers(_STAGE_SECONDS):
-            self._scrubs_put_off = 0
-            self._folder.scrub()
+            self._scrub()
         else:
             self._scrubs_put_off += 1
         report_models(self._folder.models)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from cachetools import LRUCache
 
-from worker.archive.archive import ArchiveReader, refuse_if_urgent
+from worker.archive.archive import ArchiveReader
+from worker.archive.urgency import refuse_if_urgent
 
 _CACHE_BYTES = 16 * 2**20
 _ENTRY_BYTES = 500  # beside the body

@@ -8,8 +8,9 @@ from werkzeug.wrappers import Request, Response
 
 from producers.errors import FatalError
 from producers.parsing.mapping import InputFormat
-from worker.archive.archive import ArchiveReader, refuse_if_urgent
+from worker.archive.archive import ArchiveReader
 from worker.archive.findings_cache import FindingsCache
+from worker.archive.urgency import refuse_if_urgent
 from worker.server.access import Endpoint
 from worker.server.api import Api, json_response
 from worker.server.embed import Embed

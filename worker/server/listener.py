@@ -1,4 +1,4 @@
-"""Listening with aiohttp. Its event loop answers quick reads itself, and threads do the rest.
+"""Listening with aiohttp. Its event loop answers quick requests itself, and threads do the rest.
 
 Handing a request to a thread and back takes longer than most answers do.
 """
@@ -22,10 +22,15 @@ from aiohttp.http import HttpProcessingError
 
 from producers import limits
 from producers.errors import FatalError
-from worker.archive.archive import SlowError, is_urgent
+from worker.archive.urgency import SlowError, is_urgent
 from worker.server.access import Endpoint
 from worker.server.api import SLOW_AT_ONCE
 from worker.server.writes import WRITES_AT_ONCE
+
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    from uvloop import new_event_loop
 
 log = logging.getLogger(__name__)
 # A request that is malformed or broken off is the client's fault, and the error might quote it.
@@ -61,7 +66,7 @@ def listen(application: WSGIApplication, endpoint: Endpoint) -> str:
         await loop.create_server(server, sock=listener, backlog=_ACCEPTED_AT_ONCE)
         listener.listen(1024)  # asyncio has cut the kernel's queue to that number too.
 
-    loop = asyncio.new_event_loop()
+    loop = new_event_loop()
     loop.run_until_complete(begin())
     threading.Thread(target=loop.run_forever, name="http", daemon=True).start()
     url = f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}/"
@@ -85,7 +90,7 @@ class _Server(web.Server):
         self._body_limit = limits.REQUEST_BYTES if takes_writes else 4096
         # The connection that has been idle longest comes first.
         self._open: dict[web.RequestHandler, asyncio.Transport] = {}
-        self._busy: set[web.RequestHandler] = set()  # These wait for a thread's answer.
+        self._busy: set[web.RequestHandler] = set()  # These wait for a thread or the writer.
         self._jobs = SimpleQueue[tuple[WSGIEnvironment, asyncio.Future[_Reply]]]()
         # An executor's threads would keep the process from ending while a write waits.
         for _ in range(_READING_THREADS + WRITES_AT_ONCE * takes_writes):
@@ -116,16 +121,23 @@ class _Server(web.Server):
         return response
 
     async def _reply(self, request: web.BaseRequest) -> _Reply:
-        if request.method in ("GET", "HEAD") and not request.body_exists:
-            is_urgent.set(True)  # for this request's task alone
-            with suppress(SlowError):
-                return _call(self._application, _environ(request, BytesIO()))
-        with SpooledTemporaryFile(_BYTES_IN_MEMORY) as body:
-            await self._receive(request, body)
-            reply: asyncio.Future[_Reply] = asyncio.get_running_loop().create_future()
-            self._jobs.put((_environ(request, body), reply))
+        is_urgent.set(True)  # for this request's task alone
+        with SpooledTemporaryFile(_BYTES_IN_MEMORY) if request.body_exists else BytesIO() as body:
+            if request.body_exists:
+                await self._receive(request, body)
+            environ = _environ(request, body)
+            try:
+                return _call(self._application, environ)
+            except SlowError as slow:
+                awaited = slow.awaited
             self._busy.add(request.protocol)
             try:
+                if awaited:
+                    with suppress(Exception):  # The application meets it again.
+                        await asyncio.wrap_future(awaited)
+                    return _call(self._application, environ)
+                reply: asyncio.Future[_Reply] = asyncio.get_running_loop().create_future()
+                self._jobs.put((environ, reply))
                 return await reply
             finally:
                 self._busy.remove(request.protocol)

@@ -31,7 +31,7 @@ class Route(NamedTuple):
     # While the archive is catching up, it may hold comments whose removal is yet to be read.
     needs_results: bool = True
     is_page: bool = False  # a person reads it, so its errors are pages too
-    # It takes under a millisecond, unless `AnswerCache` finds that its article is large.
+    # It takes under a millisecond, or else it calls `refuse_if_urgent` itself.
     is_quick: bool = False
 
 
@@ -71,7 +71,9 @@ class Routes:
             "GET /api/changes": Route(bearer, writes.changes, no_store, needs_results=False),
         }
         for path in writes.paths:
-            table[f"POST {path}"] = Route(writer, writes.post, no_store, needs_results=False)
+            table[f"POST {path}"] = Route(
+                writer, writes.post, no_store, needs_results=False, is_quick=True
+            )
         for file in ASSETS.iterdir():
             table[f"GET /{file.name}"] = Route(reader, asset, needs_results=False)
         if metrics:

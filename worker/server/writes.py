@@ -3,7 +3,8 @@
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
 from typing import Protocol
 
 from msgspec import Raw
@@ -15,11 +16,14 @@ from producers.events import Origin
 from producers.outcomes import DeadLetter, Posted, Skipped
 from producers.parsing.corrections import read_correction
 from producers.parsing.mapping import InputFormat
+from worker.archive.urgency import refuse_if_urgent, result_of
 from worker.results import Answer
 from worker.server.api import json_response
 from worker.server.bodies import split_body
 
 WRITES_AT_ONCE = 100  # the server has more threads than this, so that readers always find one
+_QUICK_BYTES = 4096  # of comments, which take about a millisecond to parse
+_ANSWERS = "newsalign.answers"
 
 
 class Backend(Protocol):
@@ -27,8 +31,8 @@ class Backend(Protocol):
 
     is_immediate: bool  # whether `write` gives the results
 
-    def write(self, records: Sequence[Posted]) -> list[Answer]:
-        """Returns when the records are safe."""
+    def write(self, records: Sequence[Posted]) -> list[Answer] | Future[list[Answer]]:
+        """The answers come when the records are safe. An immediate one does not wait for that."""
 
     def changes(self, cursor: str) -> tuple[list[bytes], str]:
         """The next results after the cursor, as JSON, and the cursor after those."""
@@ -74,15 +78,10 @@ class Writes:
         self.paths = list(self._readers)
 
     def post(self, request: Request) -> Response:
-        if request.content_encoding not in (None, "identity"):
-            raise UnsupportedMediaType("the body must not be compressed")
-        read, source = self._readers[request.path], f"POST {request.path}"
-        with self._throttle.admitted():
-            records = [
-                Posted(data, *read(data, Origin(source, None, number), time.time_ns() // 10**6))
-                for number, data in enumerate(split_body(request.get_data()), 1)
-            ]
-            answers = self._backend.write(records) if records else []
+        """An urgent request comes here again when its answers are ready."""
+        if _ANSWERS not in request.environ:
+            request.environ[_ANSWERS] = self._write(request)
+        answers = result_of(request.environ[_ANSWERS])
         status = 200 if self._backend.is_immediate else 202
         return json_response({"results": list(map(_entry, answers))}, status)
 
@@ -97,6 +96,26 @@ class Writes:
         except RejectedError as error:
             raise Gone(f"{error.detail}: leave it out, to start again") from None
         return json_response({"changes": list(map(Raw, records)), "cursor": cursor})
+
+    def _write(self, request: Request) -> Future[list[Answer]]:
+        if request.content_encoding not in (None, "identity"):
+            raise UnsupportedMediaType("the body must not be compressed")
+        is_short = request.path == "/api/comments" and (request.content_length or 0) <= _QUICK_BYTES
+        if not (is_short and self._backend.is_immediate):
+            refuse_if_urgent()
+        read, source = self._readers[request.path], f"POST {request.path}"
+        with ExitStack() as stack:
+            stack.enter_context(self._throttle.admitted())
+            records = [
+                Posted(data, *read(data, Origin(source, None, number), time.time_ns() // 10**6))
+                for number, data in enumerate(split_body(request.get_data()), 1)
+            ]
+            if isinstance(answers := self._backend.write(records) if records else [], Future):
+                admission = stack.pop_all()
+                answers.add_done_callback(lambda _: admission.close())
+                return answers
+        (done := Future[list[Answer]]()).set_result(answers)
+        return done
 
 
 def _entry(answer: Answer) -> object:

@@ -14,7 +14,8 @@ from werkzeug.wrappers import Request, Response
 from producers import limits
 from tests.worker.scene import Scene, article, comment
 from tests.worker.server.filled_site import application
-from worker.archive.archive import Archive, SlowError, is_urgent, refuse_if_urgent
+from worker.archive.archive import Archive
+from worker.archive.urgency import SlowError, is_urgent, refuse_if_urgent
 from worker.server.access import Endpoint
 from worker.server.listener import listen
 
