@@ -56,8 +56,8 @@ class Listing:
         self._db, self._discussion, self._filter = db, discussion, comment_filter
         self._rank, rows, self._values = self._selection()
         self._rows = f"(SELECT number, comments.id AS id, {self._rank} AS rank FROM {rows})"
-        if comment_filter.kind == "search" and comment_filter.target:
-            # The texts are read only once. The table goes when the read's transaction ends.
+        if comment_filter.kind in ("search", "matches") and comment_filter.target:
+            # The rows are chosen only once. The table goes when the read's transaction ends.
             db.execute("DROP TABLE IF EXISTS temp.found")
             db.execute(f"CREATE TEMP TABLE found AS SELECT * FROM {self._rows}", self._values)
             self._rows, self._values = "temp.found", []
@@ -120,6 +120,10 @@ class Listing:
             case "search", str(search):
                 condition, words = containing(search)
                 return among("time", condition, *words)
+            case "matches", numbers:  # That index has all that is needed, so no row is read.
+                rows = """comments INDEXED BY comments_by_place
+                          WHERE article = ? AND +number IN (SELECT value FROM json_each(?))"""
+                return _Selection("time", rows, [article, numbers])
             case "comment", id:  # itself, then its replies from the oldest
                 rank = "iif(parent IS wanted, -max(time, -1e15), 1e16)"
                 rows = """(SELECT ? AS wanted) CROSS JOIN comments

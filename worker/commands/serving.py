@@ -1,6 +1,8 @@
 """Putting the server together, over a data folder or over Kafka."""
 
+import ctypes
 import gc
+import platform
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from worker.kafka.client.cluster import Cluster
     from worker.kafka.client.topics import TopicNames
 
+_M_ARENA_MAX = -8  # in malloc.h
+
 
 def serve_folder(
     data: Path,
@@ -44,6 +48,7 @@ def serve_folder(
     from worker.folder.data_folder import DataFolder
     from worker.folder.writer import FolderWriter
 
+    _share_one_heap()
     status = Status.shared()
     prepare = partial(_prepare_http, status, input_format, endpoint, wrap)
     with (
@@ -116,6 +121,12 @@ def serve_kafka(
         relay = Relay(cluster, names, input_format)
         listen(Application(archive, follower, relay, input_format, endpoint), endpoint)
         follower.run()
+
+
+def _share_one_heap() -> None:
+    """Or glibc would keep what each thread has freed for that thread, some 50 MB in all."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 @contextmanager

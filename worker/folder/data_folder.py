@@ -54,7 +54,8 @@ class DataFolder:
     def write(self, events: Iterable[Parsed], seconds: float) -> Written:
         """Store all the events or none, and go on with unfinished work.
 
-        Each of the two gets about `seconds`. Events that find no time are stored as deferred.
+        Events that find no time within `seconds` are stored as deferred. The other work gets what
+        is left of the first half, and at least a tenth, so it slows when many events come.
         """
         with self._transaction() as (scheduler, (receipts, outputs, comment_times)):
             deadline = time.monotonic() + seconds
@@ -69,7 +70,7 @@ class DataFolder:
                 while (own := scheduler.offer(event, receipt, defer=is_late)) is None:
                     outputs += scheduler.resume()
                 outputs += own
-            deadline = time.monotonic() + seconds
+            deadline = max(deadline - seconds / 2, time.monotonic() + seconds / 10)
             while scheduler.busy and time.monotonic() < deadline:
                 outputs += scheduler.resume()
             comment_times += scheduler.take_comment_times()

@@ -22,11 +22,12 @@ from worker.results import AlignmentRecord, Answer
 
 log = logging.getLogger(__name__)
 
-MAINTENANCE_SECONDS = 2.0
-_STAGE_SECONDS = 0.025  # A transaction has two such stages, which a request may have to wait for.
+MAINTENANCE_SECONDS = 0.5  # A scrub holds up writes, for longer the more has been written.
+_TRANSACTION_SECONDS = 0.06  # of work, for which the next request may have to wait
+_PAUSE_SECONDS = 0.025
 # The server takes 100 requests at once, and those held for a busy article must not use them up.
 MOST_HELD = 50
-_MOST_PUT_OFF = 4  # scrubs, so that replaced text goes within ten seconds
+_MOST_PUT_OFF = 16  # scrubs, so that replaced text goes within ten seconds
 
 
 @dataclass
@@ -61,8 +62,12 @@ class FolderWriter:
             while (seconds := deadline - time.monotonic()) > 0:
                 # After a failure, unfinished work is tried again only once in each period.
                 is_due = self._folder.busy and (self._status.connected or is_first)
+                next_start = time.monotonic() + _PAUSE_SECONDS
                 if (requests := self._take(0 if is_due else seconds)) or is_due:
                     self._store(requests)
+                # Among many clients, fewer commits save much work. A lone one need not wait.
+                if len(requests) > 1 and not self._folder.busy:
+                    time.sleep(max(next_start - time.monotonic(), 0))
                 is_first = False
 
     def _take(self, seconds: float) -> list[_Request]:
@@ -79,7 +84,7 @@ class FolderWriter:
         events = (record for request in requests for record in request.records)
         was_busy = self._folder.busy
         try:
-            written = self._folder.write(events, _STAGE_SECONDS)
+            written = self._folder.write(events, _TRANSACTION_SECONDS)
         except WriteError as error:
             self._fail(error)
             return
@@ -123,9 +128,9 @@ class FolderWriter:
             request.answers.set_exception(WriteError(f"{error} {fate}"))
 
     def _maintain(self) -> None:
-        # A scrub waits for readers, so it is put off a few times while a long search is under way.
+        # A scrub waits for readers, so it is put off a few times while a long read is under way.
         database = self._folder.database
-        if self._scrubs_put_off == _MOST_PUT_OFF or database.await_readers(_STAGE_SECONDS):
+        if self._scrubs_put_off == _MOST_PUT_OFF or database.await_readers(_PAUSE_SECONDS):
             self._scrub()
         else:
             self._scrubs_put_off += 1

@@ -21,9 +21,9 @@ from worker.archive.discussion import SORTS, Discussion, discussions, find, tota
 from worker.archive.findings import Findings
 from worker.archive.findings_cache import FindingsCache
 from worker.archive.listing import GROUPS, CommentFilter, Listing
+from worker.archive.long_search import matches, search_comments, searcher
 from worker.archive.review import most_instructive
 from worker.archive.search import MOST_CHARACTERS
-from worker.archive.site_search import search_comments
 from worker.archive.span import Span
 from worker.results import Sentence, Topic, to_json
 from worker.server.answer_cache import AnswerCache
@@ -50,7 +50,7 @@ def json_response(body: object, status: int = 200) -> Response:
 class Api:
     def __init__(self, archive: ArchiveReader, findings: FindingsCache) -> None:
         self._archive, self._findings, self._answers = archive, findings, AnswerCache(archive)
-        self._slow_places, self._searching = threading.Semaphore(SLOW_AT_ONCE), threading.Lock()
+        self._slow_places, self._searcher = threading.Semaphore(SLOW_AT_ONCE), searcher()
 
     def articles(self, request: Request) -> Response:
         search, sort = search_and_sort(request.args)
@@ -59,20 +59,25 @@ class Api:
             return json_response({"total": totals(db, search)[0], "articles": listed})
 
     def topics(self, request: Request) -> Response:
-        return self._cached(request, _topics)
+        return self._cached(request, lambda: self._read(_topics, request.args))
 
     def comments(self, request: Request) -> Response:
         query, id = request.args, request.args.get("article_id", "")
+        chosen = _comment_filter(query)
         if query.keys() & GROUPS:  # These also change as time passes.
             with self._slow():
                 found = self._findings.refresh(id)
-            with self._archive.reading() as db:
-                return json_response(_comments(db, query, found))
+            return json_response(self._read(_comments, query, chosen, found))
         is_long = "SELECT 1 FROM articles WHERE id = ? AND comments > ?"
-        if "q" in query and self._archive.row(is_long, id, _QUICK_SEARCH):
-            with self._slow(), self._searching:  # in turn, so that they take one core at most
-                return self._cached(request, _comments)
-        return self._cached(request, _comments)
+        if not (chosen.kind == "search" and self._archive.row(is_long, id, _QUICK_SEARCH)):
+            return self._cached(request, lambda: self._read(_comments, query, chosen))
+
+        def search() -> Json:
+            numbers = matches(self._archive, id, query["q"])
+            return self._read(_comments, query, CommentFilter("matches", numbers))
+
+        with self._slow():
+            return self._searcher.submit(self._cached, request, search).result()
 
     def comment(self, request: Request) -> Response:
         if "id" not in request.args:
@@ -86,9 +91,10 @@ class Api:
         if "q" not in query:
             raise BadRequest("`q` is missing")
         search, limit = _search(query), whole_number(query, "limit", DEFAULT_LIMIT, MOST_LIMIT)
-        with self._slow(), self._searching:
+        arguments = self._archive, search, query.get("cursor", ""), limit
+        with self._slow():
             try:
-                found = search_comments(self._archive, search, query.get("cursor", ""), limit)
+                found = self._searcher.submit(search_comments, *arguments).result()
             except ValueError as error:
                 raise BadRequest("`cursor` must be the `next` of an answer") from error
         return json_response(found)
@@ -140,17 +146,13 @@ class Api:
         finally:
             self._slow_places.release()
 
-    def _cached(
-        self, request: Request, answer: Callable[[sqlite3.Connection, Query], Json]
-    ) -> Response:
-        def make() -> bytes:
-            with self._archive.reading() as db:
-                return to_json(answer(db, request.args))
+    def _read(self, answer: Callable[..., Json], *arguments: object) -> Json:
+        with self._archive.reading() as db:
+            return answer(db, *arguments)
 
-        article_id = request.args.get("article_id", "")
-        return json_response(
-            self._answers.get(article_id, f"{request.path}?{request.query_string!r}", make)
-        )
+    def _cached(self, request: Request, make: Callable[[], Json]) -> Response:
+        id, key = request.args.get("article_id", ""), f"{request.path}?{request.query_string!r}"
+        return json_response(self._answers.get(id, key, lambda: to_json(make())))
 
 
 def _topics(db: sqlite3.Connection, query: Query) -> Json:
@@ -176,11 +178,13 @@ def _topics(db: sqlite3.Connection, query: Query) -> Json:
     }
 
 
-def _comments(db: sqlite3.Connection, query: Query, found: Findings | None = None) -> Json:
-    comment_filter, (offset, limit) = _comment_filter(query), _window(query)
+def _comments(
+    db: sqlite3.Connection, query: Query, chosen: CommentFilter, found: Findings | None = None
+) -> Json:
+    offset, limit = _window(query)
     discussion = _discussion(db, query)
     discussion.found = found
-    listing = Listing(db, discussion, comment_filter)
+    listing = Listing(db, discussion, chosen)
     if "cursor" in query:
         offset += _position(listing, query, "cursor")
     length = min(limit, _position(listing, query, "until") - offset) if "until" in query else limit

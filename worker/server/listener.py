@@ -156,6 +156,7 @@ class _Server(web.Server):
         if expected == "100-continue" and request.version == HttpVersion11:
             await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             request.writer.output_size = 0  # or aiohttp would take the answer to have begun
+        body.write(request.content.read_nowait())  # A short one has come with its headers.
         while not request.content.at_eof():
             try:
                 async with asyncio.timeout(_IDLE_SECONDS):

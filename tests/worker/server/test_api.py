@@ -198,9 +198,9 @@ def test_edits_and_removals_leave_no_trace(site):
 def test_an_answer_is_made_again_only_when_its_article_changes(site, monkeypatch):
     made, list_comments = [], api._comments
 
-    def counted(db, query):
+    def counted(db, query, chosen):
         made.append(query)
-        return list_comments(db, query)
+        return list_comments(db, query, chosen)
 
     monkeypatch.setattr(api, "_comments", counted)
     assert site.ids(sentence=10) == ["dear", "fair", "reply", "both"]

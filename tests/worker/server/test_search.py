@@ -7,13 +7,13 @@ import pytest
 
 from tests.worker.archive.results import article, comment, removal
 from tests.worker.server.filled_site import FilledSite
-from worker.archive import site_search
+from worker.archive import long_search
 from worker.archive.archive import Archive
 
 
 @pytest.fixture
 def site(monkeypatch):
-    monkeypatch.setattr(site_search, "_CHUNK", 4)
+    monkeypatch.setattr(long_search, "_CHUNK", 4)
     with closing(Archive()) as archive:
         site = FilledSite(archive)
         site.put(article(), article("b", "Other news"))
@@ -55,6 +55,28 @@ def test_what_is_erased_between_its_reads_is_not_given(site, monkeypatch):
     page = site.api("search", q="ferry", limit=3)
     assert [hit["comment_id"] for hit in page["comments"]] == ["9"]
     assert len(site.api("search", q="ferry", cursor=page["next"])["comments"]) == 9
+
+
+def test_a_long_discussion_is_searched_in_short_reads(site, monkeypatch):
+    site.put(*(comment(str(n), "Ferry" if n % 3 else "Bus", hour=n) for n in range(12)))
+    whole = site.api("comments", q="ferry", limit=5)
+    monkeypatch.setattr("worker.server.api._QUICK_SEARCH", 2)
+    assert site.api("comments", q="Ferry", limit=5) == whole
+    assert site.ids(q="Ferry", cursor=whole["next"]) == ["4", "2", "1"]
+    assert site.ids(q="tram") == []
+
+    row, reads = site.archive.row, []
+
+    def reading_then_erasing(query, *values):
+        found = row(query, *values)
+        if "instr" in query:
+            reads.append(found)
+            site.put(removal("1"))
+        return found
+
+    monkeypatch.setattr(site.archive, "row", reading_then_erasing)
+    assert site.ids(q="FERRY") == ["11", "10", "8", "7", "5", "4", "2"]
+    assert len(reads) > 1
 
 
 @pytest.mark.parametrize(

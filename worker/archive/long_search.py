@@ -1,7 +1,12 @@
-"""Searching the comments of every article."""
+"""Searching very many comments in short reads: those of every article, or of a busy one."""
 
+import os
 import sqlite3
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+
+import numpy as np
 
 from worker.archive.archive import ArchiveReader
 from worker.archive.discussion import find
@@ -13,6 +18,11 @@ _CHUNK = 2000  # comments to a read, which is all that an erasure may have to wa
 _KEY = "-time, length(id), id"  # the order of an article's own lists
 
 
+def searcher() -> ThreadPoolExecutor:
+    """One thread, so that searches take turns. On Linux, it gives way to all other work."""
+    return ThreadPoolExecutor(1, initializer=lambda: sys.platform == "linux" and os.nice(10))
+
+
 def search_comments(archive: ArchiveReader, search: str, cursor: str, limit: int) -> dict[str, Any]:
     """A page of them, newest first. Raises ValueError if the cursor is not one."""
     after = read_cursor(cursor) if cursor else (float("inf"), "")
@@ -21,6 +31,20 @@ def search_comments(archive: ArchiveReader, search: str, cursor: str, limit: int
         hits = [hit for _, id in places[:limit] if (hit := _hit(db, search, id))]
     has_more = 0 < limit < len(places)
     return {"comments": hits, "next": write_cursor(places[limit - 1]) if has_more else None}
+
+
+def matches(archive: ArchiveReader, article_id: str, search: str) -> str:
+    """The numbers of the article's comments that have the words, as JSON."""
+
+    def numbers(rows: str, *values: str) -> str:
+        (found,) = archive.row(f"SELECT group_concat(number) FROM {rows}", *values) or [None]
+        return found or ""
+
+    condition, words = containing(search)
+    rows = f"json_each(?) CROSS JOIN comments ON number = value WHERE {condition}"
+    every = np.sort(np.fromstring(numbers("comments WHERE article = ?", article_id), int, sep=","))
+    chunks = (str(every[at : at + _CHUNK].tolist()) for at in range(0, len(every), _CHUNK))
+    return f"[{','.join(filter(None, (numbers(rows, chunk, *words) for chunk in chunks)))}]"
 
 
 def _newest(archive: ArchiveReader, search: str, after: Place, most: int) -> list[Place]:
