@@ -39,6 +39,7 @@ from worker.state.values import StoredArticle, StoredModel
 
 ACTIVE_ARTICLES = 200
 CONNECTIONS = 90  # for posts, and as many for reads
+STARTING_SECONDS = 10  # No model is in memory at first.
 POSTS, READS = 300, 1000  # a second
 TICK_SECONDS = 0.002  # A client that woke for each answer would take a quarter of a core.
 
@@ -172,7 +173,7 @@ def fill(folder, size):
         store.commit()
 
 
-def benchmark(workloads, folder, duration, pace):
+def benchmark(workloads, folder, duration, pace, language):
     rng = random.Random(0)
     active, stream = workloads.busiest(ACTIVE_ARTICLES, 10_000)
     writes = (request("/api/comments", c | {"id": uuid.uuid4().hex}) for c in cycle(stream))
@@ -209,22 +210,25 @@ def benchmark(workloads, folder, duration, pace):
         busy = get("/api/topics?article_id=busy")
         print(f"{get('/api/articles')['total']:,} articles, one with {busy['comments']:,} comments")
         sentences = [f"{sentence['text']} It is new." for sentence in busy["sentences"][::2]]
+        rewritten = {"id": "busy", "language": language, "sentences": sentences}
         for name, meanwhile in {
-            "Steady": lambda: None,
+            "Starting": lambda: time.sleep(STARTING_SECONDS),
+            "Steady": lambda: time.sleep(duration),
             "Searched": search,
             "Briefed": brief,
-            "Rewritten": lambda: server.post("articles", {"id": "busy", "sentences": sentences}),
+            "Rewritten": lambda: server.post("articles", rewritten),
             "Deleted": lambda: server.post("articles", {"id": "busy", "deleted": True}),
         }.items():
-            measure(name, server, loads, duration if name == "Steady" else 5, meanwhile)
+            measure(name, server, loads, 5, meanwhile)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--comments", type=int, default=1_000_000)
-    parser.add_argument("--seconds", type=int, default=20)
+    parser.add_argument("--seconds", type=int, default=60, help="of steady load")
     parser.add_argument("--pace", type=float, default=1, help="the share of the usual rates")
+    parser.add_argument("--language", default="en", help="of the rewrite, or empty for none")
     parser.add_argument("--keep", type=Path, help="a data folder to fill once, and use again")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -238,4 +242,4 @@ if __name__ == "__main__":
             if arguments.keep:
                 shutil.copytree(folder, arguments.keep)
         os.sync()  # Or the server's first commits would wait for the copy to reach the disk.
-        benchmark(workloads, folder, arguments.seconds, arguments.pace)
+        benchmark(workloads, folder, arguments.seconds, arguments.pace, arguments.language or None)

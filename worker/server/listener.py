@@ -44,7 +44,9 @@ _IDLE_SECONDS = 30
 _LINE_BYTES = 2**14  # An address may hold several long ids, and a header all of a site's cookies.
 _BYTES_IN_MEMORY = 2**19  # A longer body waits in a file, since hundreds may come at once.
 
-_Reply = tuple[int, list[tuple[str, str]], bytes]  # a status, headers and a body
+_Headers = list[tuple[str, str]]
+_Reply = tuple[int, _Headers, bytes]  # a status, headers and a body
+_Write = Callable[[bytes], None]
 
 
 def listen(application: WSGIApplication, endpoint: Endpoint) -> str:
@@ -157,6 +159,7 @@ class _Server(web.Server):
             await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             request.writer.output_size = 0  # or aiohttp would take the answer to have begun
         body.write(request.content.read_nowait())  # A short one has come with its headers.
+        check(body.tell())
         while not request.content.at_eof():
             try:
                 async with asyncio.timeout(_IDLE_SECONDS):
@@ -204,7 +207,7 @@ def _environ(request: web.BaseRequest, body: IO[bytes]) -> WSGIEnvironment:
 def _call(application: WSGIApplication, environ: WSGIEnvironment) -> _Reply:
     heads, body = [], bytearray()
 
-    def start(status: str, headers: list[tuple[str, str]], *_: object) -> Callable[[bytes], None]:
+    def start(status: str, headers: _Headers, *_: object) -> _Write:
         heads.append((int(status[:3]), headers))
         return body.extend
 

@@ -13,6 +13,7 @@ from werkzeug.middleware.shared_data import SharedDataMiddleware
 from werkzeug.test import Client
 from werkzeug.wrappers import Request, Response
 
+from worker.archive.urgency import refuse_if_urgent
 from worker.results import TopicsRecord
 
 PATH = "/newspaper"
@@ -34,6 +35,8 @@ class Newspaper:
         self._app = DispatcherMiddleware(server, {PATH: site})
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if environ["PATH_INFO"].startswith(PATH):
+            refuse_if_urgent()  # A post waits for the server's answer.
         return self._app(environ, start_response)
 
     def _answer(self, request: Request) -> Response:
