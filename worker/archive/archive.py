@@ -40,6 +40,7 @@ class ArchiveReader:
             )
             # Sorting must work on a full disk. The query opens the files, once and for all.
             db.executescript("PRAGMA temp_store = MEMORY; SELECT * FROM revision")
+            db.execute("PRAGMA cache_size = -500")  # KB. Every write empties it anyway.
             home.put(db)
 
     @contextmanager

@@ -107,7 +107,7 @@ def _serve_newspaper(inputs: "Inputs", models: "ModelCache", port: int) -> None:
         articles.sort(key=lambda article: article.article_id)  # They are ready in any order.
         serve_folder(
             Path(name),
-            models,
+            lambda: models,
             InputFormat(),
             Endpoint(port=port, token=token),
             wrap=lambda server: Newspaper(server, token, articles),

@@ -88,6 +88,6 @@ def serve(
         raise click.UsageError("--private needs --token-file or NEWSALIGN_TOKEN.")
     endpoint = Endpoint(host, port, token, private, allow_origin, write_rate)
     if data:
-        serve_folder(data, load_models(), input_format, endpoint)
+        serve_folder(data, load_models, input_format, endpoint)
     else:
         serve_kafka(cluster, names, input_format, endpoint)

@@ -6,21 +6,23 @@ import platform
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 from werkzeug.wrappers import Request, Response
 
+from models.discussion.kinds import load_kinds
+from models.text.words.language import language
 from producers.parsing.mapping import InputFormat
 from worker.archive.archive import Archive, ArchiveReader
 from worker.folder.backend import FolderBackend, Status
 from worker.folder.errors import explained
 from worker.folder.link import Link, start
 from worker.server.access import Endpoint
-from worker.server.application import Application
 
 if TYPE_CHECKING:
     from worker.engine.model_cache import ModelCache
@@ -32,7 +34,7 @@ _M_ARENA_MAX = -8  # in malloc.h
 
 def serve_folder(
     data: Path,
-    models: "ModelCache",
+    load_models: Callable[[], "ModelCache"],
     input_format: InputFormat,
     endpoint: Endpoint,
     wrap: Callable[[WSGIApplication], WSGIApplication] = lambda application: application,
@@ -42,22 +44,18 @@ def serve_folder(
 
     This process writes, and another answers HTTP, so that neither waits for Python's global lock.
     """
-    import wordfreq  # noqa: F401 (Both need it, and they share what is loaded before the fork.)
-
-    from models.methods import warm_up
-    from worker.folder.data_folder import DataFolder
-    from worker.folder.writer import FolderWriter
-
-    _share_one_heap()
+    _save_memory()
     status = Status.shared()
     prepare = partial(_prepare_http, status, input_format, endpoint, wrap)
-    with (
-        _until_signal(),
+    with _until_signal(), ExitStack() as stack:
         # macOS's own libraries may crash in a forked process.
-        closing(link := start(prepare, forked=sys.platform == "linux")),
+        link = stack.enter_context(closing(start(prepare, forked=sys.platform == "linux")))
+        from models.methods import warm_up
+        from worker.folder.data_folder import DataFolder
+        from worker.folder.writer import FolderWriter
+
         # Checking a large folder takes a minute. Each row of state is still checked when read.
-        closing(DataFolder(data, models, verified=False)) as folder,
-    ):
+        folder = stack.enter_context(closing(DataFolder(data, load_models(), verified=False)))
         if folder.is_exclusive:
             link.close()
             link = start(prepare, forked=False)
@@ -68,11 +66,21 @@ def serve_folder(
             "metrics": _metrics,
         }
         address = link.call("listen", folder.file)
-        warm_up(models.method)
+        warm_up(folder.models.method)
         started(address.result())
         database.await_readers = lambda patience: link.call("await_readers", patience).result()
         gc.freeze()  # or each full collection would go over all of numba's objects
         writer.run()
+
+
+def _save_memory() -> None:
+    """Load what both processes need, since they share whatever is there before the fork."""
+    import_module("scipy.linalg")
+    language("en")
+    load_kinds()
+    # glibc would keep what each thread has freed for that thread alone, some 50 MB in all.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _prepare_http(
@@ -82,7 +90,8 @@ def _prepare_http(
     wrap: Callable[[WSGIApplication], WSGIApplication],
     link: Link,
 ) -> None:
-    from worker.server.listener import listen  # It loads while the writer warms up.
+    from worker.server.application import Application
+    from worker.server.listener import listen
 
     def metrics(request: Request) -> Response:
         environ = {name: value for name, value in request.environ.items() if type(value) is str}
@@ -113,6 +122,7 @@ def serve_kafka(
     """Serve until a signal comes."""
     from worker.kafka.serving.follower import Follower
     from worker.kafka.serving.relay import Relay
+    from worker.server.application import Application
     from worker.server.listener import listen
 
     with _until_signal():
@@ -121,12 +131,6 @@ def serve_kafka(
         relay = Relay(cluster, names, input_format)
         listen(Application(archive, follower, relay, input_format, endpoint), endpoint)
         follower.run()
-
-
-def _share_one_heap() -> None:
-    """Or glibc would keep what each thread has freed for that thread, some 50 MB in all."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from itertools import islice
@@ -17,6 +17,7 @@ from producers.events import Event
 from producers.outcomes import Parsed
 from worker.engine.model_cache import ModelCache
 from worker.engine.outputs import ArticleOutput, CommentOutput, Output
+from worker.engine.processor import PREFETCH
 from worker.engine.scheduler import Receipt, Scheduler
 from worker.folder.database import FILE_NAME, FORMAT, Database, stored_format
 from worker.folder.errors import WriteError, explained
@@ -51,7 +52,7 @@ class DataFolder:
             self._stack = stack.pop_all()
         models.clear()  # of another store's articles
 
-    def write(self, events: Iterable[Parsed], seconds: float) -> Written:
+    def write(self, events: Sequence[Parsed], seconds: float) -> Written:
         """Store all the events or none, and go on with unfinished work.
 
         Events that find no time within `seconds` are stored as deferred. The other work gets what
@@ -59,6 +60,7 @@ class DataFolder:
         """
         with self._transaction() as (scheduler, (receipts, outputs, comment_times)):
             deadline = time.monotonic() + seconds
+            scheduler.prefetch(events[:PREFETCH])
             for event in events:
                 if not isinstance(event, Event):
                     receipts.append(Receipt(event, is_done=True))

@@ -2,6 +2,7 @@
 
 import gc
 import multiprocessing
+import os
 import pickle
 import signal
 import socket
@@ -110,6 +111,7 @@ def _run_apart(prepare: Callable[[Link], None], end: socket.socket, parents: soc
         signal.signal(number, signal.SIG_IGN)
     parents.close()
     _run(prepare, end)
+    os._exit(0)  # It frees the port at once, whatever its threads are doing.
 
 
 def _run(prepare: Callable[[Link], None], end: socket.socket) -> None:

@@ -81,7 +81,7 @@ class FolderWriter:
     def _store(self, requests: list[_Request]) -> None:
         """Store the requests and a little unfinished work, and answer those that are done."""
         self._held += requests
-        events = (record for request in requests for record in request.records)
+        events = [record for request in requests for record in request.records]
         was_busy = self._folder.busy
         try:
             written = self._folder.write(events, _TRANSACTION_SECONDS)

@@ -1,10 +1,13 @@
 """The listener, over real sockets."""
 
+import json
 import socket
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from contextvars import copy_context
 from http.client import HTTPConnection
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -12,6 +15,8 @@ from werkzeug.test import Client
 from werkzeug.wrappers import Request, Response
 
 from producers import limits
+from producers.errors import FatalError
+from tests.worker.kafka.local import wait_for
 from tests.worker.scene import Scene, article, comment
 from tests.worker.server.filled_site import application
 from worker.archive.archive import Archive
@@ -116,6 +121,30 @@ def test_a_malformed_request_is_not_logged(site, caplog):
         client.sendall(b"a reader's words\r\n\r\n")
         assert b" 400 " in client.recv(20)
     assert "words" not in caplog.text
+
+
+def test_only_a_short_post_of_comments_is_taken_on_the_loop_and_it_is_written_once():
+    threads, written = [], Future()
+
+    def write(records):
+        threads.append(threading.current_thread().name)
+        return written
+
+    def post(kind, text):
+        with closing(HTTPConnection(urlsplit(url).netloc, timeout=30)) as client:
+            body = json.dumps({"id": "c", "article_id": "a", "text": text})
+            return ask(client, "POST", f"/api/{kind}", body, {"Authorization": "Bearer token"})[0]
+
+    backend = SimpleNamespace(is_immediate=True, write=write)
+    url = listen(application(Archive(), None, backend, token="token"), Endpoint(token="token"))
+    with ThreadPoolExecutor() as pool:
+        posts = []
+        for kind, text in ("comments", "Hi"), ("comments", "Hi " * 2000), ("corrections", ""):
+            posts.append(pool.submit(post, kind, text))
+            wait_for(lambda: len(threads) == len(posts), "the post", 30)
+        written.set_exception(FatalError("The disk is full."))
+    assert [each.result() for each in posts] == [503] * 3
+    assert [name == "http" for name in threads] == [True, False, False]
 
 
 def test_only_quick_reads_are_answered_on_the_loop(monkeypatch):
