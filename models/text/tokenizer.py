@@ -5,7 +5,7 @@ import math
 import secrets
 import struct
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -24,7 +24,7 @@ _STOP, _COMMA, _HYPHEN, _AMPERSAND, _SHARP, _PLUS = b".,-&#+"
 _MIXER = 0x2545F4914F6CDD1D
 # Several texts are scanned as one. A byte that UTF-8 never has ends each, and has a key of its own.
 _END, _END_KEY = b"\xff", 2**62
-_SCANNED = 32  # texts. More would take more memory, and miss the cache more often for a new word.
+_SCAN_BYTES = 4096  # A longer scan would miss the cache more often for a new word.
 
 
 class Tokenizer:
@@ -38,13 +38,22 @@ class Tokenizer:
         return self._rows(self._encode(text))
 
     def texts(self, texts: Iterable[str], most_rows: int = sys.maxsize) -> Texts:
-        ended = [self._encode(text) + b" %b " % _END for text in texts] or [b""]
-        scans = [b"".join(ended[at : at + _SCANNED]) for at in range(0, len(ended), _SCANNED)]
-        return Texts(*_divide(np.concatenate([*map(self._rows, scans)]), most_rows))
+        parts = [_divide(self._rows(scan), most_rows) for scan in self._scans(texts)]
+        rows, lengths = map(np.concatenate, zip(*parts, strict=True))
+        return Texts(rows, np.append(0, lengths.cumsum()).astype(np.int32))
 
     def word(self, word: str) -> tuple[int, int]:
         """The key and the rarity of a word, as `language.words` or `language.spans` cuts it."""
         return _ROW.unpack_from(self._word_rows(word.lower()))
+
+    def _scans(self, texts: Iterable[str]) -> Iterator[bytes]:
+        scan = b""
+        for text in texts:
+            if len(scan) > _SCAN_BYTES:
+                yield scan
+                scan = b""
+            scan += self._encode(text) + b" %b " % _END
+        yield scan
 
     def _encode(self, text: str) -> bytes:
         return self.language.readable(text).encode(errors="replace")
@@ -137,16 +146,16 @@ def _scan(data: bytes, known: Keys, salt: int) -> tuple[Keys, Keys | None]:
 
 @compiled
 def _divide(rows: Keys, most_rows: int) -> tuple[Keys, Ints]:
-    """Return the fields of `Texts`, with the first rows of each text."""
-    starts, text, kept = np.zeros(np.count_nonzero(rows[:, KEY] == _END_KEY) + 1, np.int32), 0, 0
+    """Return the first rows of each text, and how many each has."""
+    lengths, text, kept = np.zeros(np.count_nonzero(rows[:, KEY] == _END_KEY), np.int32), 0, 0
     for row in range(len(rows)):
         if rows[row, KEY] == _END_KEY:
             text += 1
-            starts[text] = kept
-        elif kept - starts[text] < most_rows:
+        elif lengths[text] < most_rows:
             rows[kept, KEY], rows[kept, RARITY] = rows[row, KEY], rows[row, RARITY]
             kept += 1
-    return rows[:kept].copy(), starts
+            lengths[text] += 1
+    return rows[:kept].copy(), lengths
 
 
 def tokenizer_for(tag: str) -> Tokenizer:

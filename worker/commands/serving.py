@@ -21,7 +21,7 @@ from producers.parsing.mapping import InputFormat
 from worker.archive.archive import Archive, ArchiveReader
 from worker.folder.backend import FolderBackend, Status
 from worker.folder.errors import explained
-from worker.folder.link import Link, start
+from worker.folder.link import Link, linked
 from worker.server.access import Endpoint
 
 if TYPE_CHECKING:
@@ -47,35 +47,36 @@ def serve_folder(
     _save_memory()
     status = Status.shared()
     prepare = partial(_prepare_http, status, input_format, endpoint, wrap)
-    with _until_signal(), ExitStack() as stack:
+    with _until_signal(), ExitStack() as http:
         # macOS's own libraries may crash in a forked process.
-        link = stack.enter_context(closing(start(prepare, forked=sys.platform == "linux")))
+        link = http.enter_context(linked(prepare, forked=sys.platform == "linux"))
         from models.methods import warm_up
         from worker.folder.data_folder import DataFolder
         from worker.folder.writer import FolderWriter
 
         # Checking a large folder takes a minute. Each row of state is still checked when read.
-        folder = stack.enter_context(closing(DataFolder(data, load_models(), verified=False)))
-        if folder.is_exclusive:
-            link.close()
-            link = start(prepare, forked=False)
-        database, writer = folder.database, FolderWriter(folder, status)
-        link.functions = {
-            "submit": writer.submit,
-            "note_fellows": database.archive.note_fellows,
-            "metrics": _metrics,
-        }
-        address = link.call("listen", folder.file)
-        warm_up(folder.models.method)
-        started(address.result())
-        database.await_readers = lambda patience: link.call("await_readers", patience).result()
-        gc.freeze()  # or each full collection would go over all of numba's objects
-        writer.run()
+        # HTTP ends first, so that no reader keeps SQLite from tidying its files as it closes.
+        with closing(DataFolder(data, load_models(), verified=False)) as folder, http:
+            if folder.is_exclusive:
+                http.close()
+                link = http.enter_context(linked(prepare, forked=False))
+            database, writer = folder.database, FolderWriter(folder, status)
+            link.functions = {
+                "submit": writer.submit,
+                "note_fellows": database.archive.note_fellows,
+                "metrics": _metrics,
+            }
+            started(link.call("listen", folder.file).result())
+            http.callback(setattr, database, "await_readers", database.await_readers)
+            database.await_readers = lambda patience: link.call("await_readers", patience).result()
+            warm_up(folder.models.method)
+            gc.freeze()  # or each full collection would go over all of numba's objects
+            writer.run()
 
 
 def _save_memory() -> None:
     """Load what both processes need, since they share whatever is there before the fork."""
-    import_module("scipy.linalg")
+    import_module("scipy.linalg")  # numba imports it, and so does the brief's clustering.
     language("en")
     load_kinds()
     # glibc would keep what each thread has freed for that thread alone, some 50 MB in all.

@@ -66,6 +66,7 @@ def _finished(stored: Store, copy: Store, method: Method) -> Store:
     for kind in Stored.__subclasses__():
         for value in stored.every(kind):
             copy.put(value)
+    stored.roll_back()  # The server's erasure waits for the end of this read.
     scheduler = Scheduler(copy, ModelCache(method, _CACHE_BYTES, learns=False))
     while scheduler.is_deferring:
         for output in scheduler.resume():

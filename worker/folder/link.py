@@ -7,11 +7,12 @@ import pickle
 import signal
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import count
+from multiprocessing.process import BaseProcess
 from queue import SimpleQueue
 from typing import Any
 
@@ -91,18 +92,25 @@ class Link:
             self._outbox.put((number, None, outcome))
 
 
-def start(prepare: Callable[[Link], None], *, forked: bool) -> Link:
-    """Give a new process, or else a thread, the other end of a link. It lasts as long as that."""
+@contextmanager
+def linked(prepare: Callable[[Link], None], *, forked: bool) -> Iterator[Link]:
+    """Give a new process, or else a thread, the other end of a link. It ends with the block."""
     ours, theirs = socket.socketpair()
+    other: BaseProcess | threading.Thread
     if forked:
         gc.freeze()  # The collector writes to each object, and the pages would not stay shared.
         apart = partial(_run_apart, prepare, theirs, ours)
-        multiprocessing.get_context("fork").Process(target=apart, daemon=True).start()
+        (other := multiprocessing.get_context("fork").Process(target=apart)).start()
         theirs.close()
     else:
-        threading.Thread(target=_run, args=(prepare, theirs), daemon=True).start()
-    threading.Thread(target=(link := Link(ours)).run, daemon=True).start()
-    return link
+        (other := threading.Thread(target=_run, args=(prepare, theirs), daemon=True)).start()
+    with ours:
+        threading.Thread(target=(link := Link(ours)).run, daemon=True).start()
+        try:
+            yield link
+        finally:
+            link.close()
+            other.join()
 
 
 def _run_apart(prepare: Callable[[Link], None], end: socket.socket, parents: socket.socket) -> None:

@@ -39,7 +39,6 @@ log.addFilter(lambda record: not isinstance((record.exc_info or [0, 0])[1], _CLI
 
 _READING_THREADS = 4 + SLOW_AT_ONCE
 _CONNECTIONS = 900  # Each open page keeps one, and a process may usually open 1,024 files.
-_ACCEPTED_AT_ONCE = 16  # Room is made a few rounds of the loop later, so these use spare files.
 _IDLE_SECONDS = 30
 _LINE_BYTES = 2**14  # An address may hold several long ids, and a header all of a site's cookies.
 _BYTES_IN_MEMORY = 2**19  # A longer body waits in a file, since hundreds may come at once.
@@ -65,8 +64,7 @@ def listen(application: WSGIApplication, endpoint: Endpoint) -> str:
 
     async def begin() -> None:
         server = _Server(application, bool(endpoint.token))
-        await loop.create_server(server, sock=listener, backlog=_ACCEPTED_AT_ONCE)
-        listener.listen(1024)  # asyncio has cut the kernel's queue to that number too.
+        await loop.create_server(server, sock=listener, backlog=1024)
 
     loop = new_event_loop()
     loop.run_until_complete(begin())

@@ -32,7 +32,7 @@ class Backend(Protocol):
     is_immediate: bool  # whether `write` gives the results
 
     def write(self, records: Sequence[Posted]) -> list[Answer] | Future[list[Answer]]:
-        """The answers come when the records are safe. An immediate one does not wait for that."""
+        """The answers come when the records are safe. An immediate one gives a future at once."""
 
     def changes(self, cursor: str) -> tuple[list[bytes], str]:
         """The next results after the cursor, as JSON, and the cursor after those."""
@@ -100,8 +100,8 @@ class Writes:
     def _write(self, request: Request) -> Future[list[Answer]]:
         if request.content_encoding not in (None, "identity"):
             raise UnsupportedMediaType("the body must not be compressed")
-        is_short = request.path == "/api/comments" and (request.content_length or 0) <= _QUICK_BYTES
-        if not (is_short and self._backend.is_immediate):
+        is_short = 0 < (request.content_length or 0) <= _QUICK_BYTES  # Chunks have no length.
+        if not (is_short and request.path == "/api/comments" and self._backend.is_immediate):
             refuse_if_urgent()
         read, source = self._readers[request.path], f"POST {request.path}"
         with ExitStack() as stack:

@@ -78,7 +78,7 @@ def find_phrases(sentence: str, language: Language) -> list[Phrase]:
     is_plain_start = not (len(spans) > 1 and sentence[spans[1][0]].isupper())
     for start, end in spans:
         word, is_plain_start = _read_word(sentence[start:end], language, is_plain_start), False
-        if language.code == "ja" and is_part_of_verb(sentence, start, end, language):
+        if is_part_of_verb(sentence, start, end, language):
             word = msgspec.structs.replace(word, is_noun=False)
         if run and sentence[last_end:start] not in _WITHIN_PHRASE:
             phrases += _phrases_of(run, sentence, introduced)

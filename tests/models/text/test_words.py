@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -65,13 +67,27 @@ def test_what_a_tokenizer_remembers_changes_no_row(monkeypatch):
     assert [each.rows(text).tolist() for each in (fresh, small, small)] == [first] * 3
 
 
-@pytest.mark.parametrize("count", [0, 1, 70])
+@pytest.mark.parametrize("count", [0, 1, 700])
 def test_texts_that_are_read_together_have_the_rows_that_each_has_alone(count):
     reader = Tokenizer(language("en"))
-    texts = (["Plan B.", "5 in C", "++ F", "", "-35 ÿ\ud800", "Bus fares double"] * 12)[:count]
+    texts = (["Plan B.", "5 in C", "++ F", "", "-35 ÿ\ud800", "Bus fares double"] * 120)[:count]
     rows, starts = reader.texts(texts, 4)
     together = [rows[starts[n] : starts[n + 1]].tolist() for n in range(len(starts) - 1)]
     assert together == [reader.rows(text)[:4].tolist() for text in texts]
+
+
+def test_many_long_texts_take_no_more_memory_than_a_few():
+    reader, text = Tokenizer(language("en")), "Bus fares double. " * 2000
+    reader.texts([text], 4)
+
+    def peak(count):
+        tracemalloc.start()
+        reader.texts([text] * count, 4)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    assert peak(40) < 2 * peak(2)
 
 
 @pytest.mark.parametrize(

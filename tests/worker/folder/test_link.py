@@ -3,12 +3,11 @@
 import multiprocessing
 import os
 from concurrent.futures import Future
-from contextlib import closing
 
 import pytest
 
 from producers.errors import FatalError
-from worker.folder.link import start
+from worker.folder.link import linked
 
 
 def prepare(link):
@@ -25,7 +24,7 @@ def prepare(link):
 
 @pytest.fixture(params=[True, False], ids=["process", "thread"])
 def link(request):
-    with closing(link := start(prepare, forked=request.param)):
+    with linked(prepare, forked=request.param) as link:
         link.functions["upper"] = str.upper
         yield link
 
@@ -50,8 +49,7 @@ def test_no_call_waits_for_ever_once_the_other_end_has_closed(link):
 
 
 def test_the_other_process_ends_with_its_link():
-    with closing(link := start(prepare, forked=True)):
+    with linked(prepare, forked=True) as link:
         pid = link.call("pid").result(30)
         [child] = [each for each in multiprocessing.active_children() if each.pid == pid]
-    child.join(30)
     assert child.exitcode == 0

@@ -77,6 +77,7 @@ def test_a_server_and_its_folder(tmp_path):
 
         server.process.terminate()
         assert server.process.wait(30) == 0
+        assert not [*data.glob("*-wal")]
 
     with Served(log, "--data", data) as server:  # It takes longer than this to reach the folder.
         resource.prlimit(server.process.pid, limit, (log.stat().st_size + 3000, usual[1]))
@@ -124,5 +125,6 @@ def test_its_two_processes_work_as_one(tmp_path):
         assert server.ask("/readyz")[0] == 200
         os.kill(answerer, signal.SIGKILL)
         assert server.process.wait(30) == 1
+    assert sorted(path.name for path in data.iterdir()) == ["lock", "newsalign.sqlite"]
     assert "two processes has ended" in log.read_text()
     assert "Traceback" not in log.read_text()

@@ -130,21 +130,26 @@ def test_only_a_short_post_of_comments_is_taken_on_the_loop_and_it_is_written_on
         threads.append(threading.current_thread().name)
         return written
 
-    def post(kind, text):
+    def post(kind, text, framed=bytes):
         with closing(HTTPConnection(urlsplit(url).netloc, timeout=30)) as client:
-            body = json.dumps({"id": "c", "article_id": "a", "text": text})
+            body = framed(json.dumps({"id": "c", "article_id": "a", "text": text}).encode())
             return ask(client, "POST", f"/api/{kind}", body, {"Authorization": "Bearer token"})[0]
 
     backend = SimpleNamespace(is_immediate=True, write=write)
     url = listen(application(Archive(), None, backend, token="token"), Endpoint(token="token"))
     with ThreadPoolExecutor() as pool:
         posts = []
-        for kind, text in ("comments", "Hi"), ("comments", "Hi " * 2000), ("corrections", ""):
-            posts.append(pool.submit(post, kind, text))
+        for arguments in [
+            ("comments", "Hi"),
+            ("comments", "Hi " * 2000),
+            ("comments", "Hi " * 2000, lambda body: iter([body])),
+            ("corrections", ""),
+        ]:
+            posts.append(pool.submit(post, *arguments))
             wait_for(lambda: len(threads) == len(posts), "the post", 30)
         written.set_exception(FatalError("The disk is full."))
-    assert [each.result() for each in posts] == [503] * 3
-    assert [name == "http" for name in threads] == [True, False, False]
+    assert [each.result() for each in posts] == [503] * 4
+    assert [name == "http" for name in threads] == [True, False, False, False]
 
 
 def test_only_quick_reads_are_answered_on_the_loop(monkeypatch):
