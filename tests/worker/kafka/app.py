@@ -148,7 +148,7 @@ class WorkerProcess:
             assert self.process.poll() is None, self.log.read_text()
             return self.get("/readyz")[0] == 200
 
-        wait_for(is_ready, "the worker to be ready")
+        wait_for(is_ready, "the worker to be ready", 240)  # A release must first compile.
         return self
 
     def refusal(self):

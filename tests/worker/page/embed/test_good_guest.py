@@ -104,8 +104,11 @@ def test_nothing_of_the_page_is_covered(crowded):
         crowded.expect("[faults(), sentences()]", [[], CROWDED])
     crowded.run("scrollBy(0, middle($('#lead'))[1] - 30)")
     crowded.expect("[faults(), sentences().length < 5]", [[], True])
-    crowded.run("scrollTo(0, 0); document.documentElement.style.zoom = 1.25")
-    crowded.expect("Math.abs(middle($('.count'))[1] - middle($('#lead'))[1]) < 3", True)
+    crowded.run("scrollTo(0, 0)")
+    is_level = "Math.abs(middle($('.count'))[1] - middle($('#lead'))[1]) < 3"
+    crowded.expect(is_level, True)
+    zoom = "document.documentElement.style.zoom = 1.25; dispatchEvent(new Event('resize'))"
+    assert crowded.run(f"{zoom}; {is_level}")  # at once, and not only after the next search
     crowded.expect("[faults(), sentences()[0]]", [[], FERRY[0]])
 
 

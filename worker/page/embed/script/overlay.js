@@ -58,8 +58,7 @@ class Overlay {
     const [slot] = article.total ? selected("button") : [];
     attach(this.#layer, root === document.body ? document.documentElement : root, this.#block);
     attach(this.#slot, slot, slot);
-    // With the page's zoom undone, our pixels are the window's.
-    this.#layer.frame.style.zoom = 1 / (this.#layer.host.currentCSSZoom ?? 1);
+    this.#undoZoom();
     setText(this.#all, words.comments(article.total ?? 0));
     if (slot) setChildren(this.#slot.frame, [this.#all]);
     this.#margin.show(
@@ -81,6 +80,7 @@ class Overlay {
 
   layOut() {
     if (!this.isShown || !this.#block.isConnected) return;
+    this.#undoZoom();
     this.#margin.layOut();
     this.#quote.layOut();
     if (this.#opened !== undefined) this.#panel.keepClearOf(this.#block.getBoundingClientRect());
@@ -88,6 +88,11 @@ class Overlay {
 
   refreshPanel() {
     return this.#panel.refresh();
+  }
+
+  /** With the page's zoom undone, our pixels are the window's. */
+  #undoZoom() {
+    this.#layer.frame.style.zoom = 1 / (this.#layer.host.currentCSSZoom ?? 1);
   }
 
   #toggle(id) {
