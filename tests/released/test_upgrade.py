@@ -1,11 +1,9 @@
 """A worker of each release is killed in mid-stream, and today's goes on from there."""
 
-import io
 import json
 import random
 import subprocess
 import sys
-import tarfile
 from collections import Counter
 
 import pytest
@@ -53,8 +51,8 @@ def release(request, tmp_path):
     archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=False)
     if archive.returncode:
         pytest.skip(f"the git history here lacks the release {request.param}")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(tmp_path / "release", filter="data")
+    (tmp_path / "release").mkdir()
+    subprocess.run(["tar", "-x"], cwd=tmp_path / "release", input=archive.stdout, check=True)
     return tmp_path / "release", RELEASES[request.param]
 
 

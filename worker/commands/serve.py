@@ -1,5 +1,6 @@
 """`newsalign serve`"""
 
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -81,6 +82,8 @@ def serve(
     With --data, this one command is the whole of newsalign. Without it, records go to Kafka and
     results come from there, and the method's settings are left to `newsalign run`.
     """
+    # The matrices are small, and idle threads would take half a second of the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from worker.commands.serving import serve_folder, serve_kafka
     from worker.server.access import Endpoint
 
