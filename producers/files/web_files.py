@@ -14,7 +14,7 @@ from producers.parsing.web_pages import read_page, require_extra
 
 # `cat` puts one page after another. Caches often sign a page with a comment after its end.
 _NEXT_PAGE = re.compile(
-    rb"(</html>(?:\s|<!--[^>]*+>|\xef\xbb\xbf)*+)(?=<!doctype html|<html)", re.IGNORECASE
+    rb"(</html>(?>(?:\s|<!--[^>]*+>|\xef\xbb\xbf)*))(?=<!doctype html|<html)", re.IGNORECASE
 )
 
 

@@ -24,7 +24,9 @@ _RELATED_CLASS = re.compile(r"(?<!\S)(?:jp-|yarpp-)?related", re.I)
 _LARGEST_BOX = 2000  # characters
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6", "p")
 _LINK_LABEL = re.compile(r"(?:[^:：]{1,30}[:：])?\W*")  # such as "Read more:"
-_FOOTNOTE = re.compile(r"(?:[\[(]?(?:\d{1,3}|[a-z]\b|[*†‡]{1,3})[\])]?[,–\s-]*+)++|\[[\w ]{1,20}\]")
+_FOOTNOTE = re.compile(
+    r"(?>(?:[\[(]?(?:\d{1,3}|[a-z]\b|[*†‡]{1,3})[\])]?[,–\s-]*+)+)|\[[\w ]{1,20}\]"
+)
 _SENTENCE_END = re.compile(r"[.!?。！？।؟]")
 _LONGEST_LABEL = 30  # characters in a footnote mark, or in the heading of a box
 

@@ -30,7 +30,7 @@ _EARLIER_MAIL = re.compile(
 # Two hyphens also divide a comment. A signature starts with a name, which is not a sentence, and
 # has a few short lines.
 _SIGNATURE = re.compile(
-    r"\n-- ?\n++(?!>).{1,60}+(?<![^\WA-Z]{3}\.)(?<![!?。！？])(?:\n++(?!>).{1,100}+){0,7}+"
+    r"\n-- ?\n++(?!>).{1,60}+(?<![^\WA-Z]{3}\.)(?<![!?。！？])(?>(?:\n++(?!>).{1,100}+){0,7})"
     r"(?=\n*+(?:>|\Z))"
 )
 

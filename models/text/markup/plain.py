@@ -32,7 +32,7 @@ _MARKDOWN_CHARACTERS = 100_000  # rendering is slow, so a longer text keeps its 
 _SHORTCODE = re.compile(r"\[(/?)([a-z][\w-]*+)((?:[\s=/][^\[\]]*+)?)\](?!\()", re.IGNORECASE)
 _WORDPRESS_CODES = frozenset(["audio", "caption", "embed", "gallery", "playlist", "toc", "video"])
 _FOOTNOTE_MARK = re.compile(
-    r"\[\^\w{1,20}\]:?|(?<=[.,;!?”\"。])(?:(?:\[\d{1,3}\])++(?![(:])|[⁰¹²³⁴-⁹]++)| ?↩\ufe0e?"
+    r"\[\^\w{1,20}\]:?|(?<=[.,;!?”\"。])(?:(?>(?:\[\d{1,3}\])+)(?![(:])|[⁰¹²³⁴-⁹]++)| ?↩\ufe0e?"
 )
 _EMBED = re.compile(r"\[embed\b[^\[\]]*+\][^\[\]]*+\[/embed\]")
 # A line with only an embed's address, a list's letter, or a shortcode of Hugo's or Jekyll's.

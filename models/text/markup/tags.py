@@ -26,7 +26,7 @@ _DEEPEST = 500  # a parser's time for each tag grows with the number of open ele
 _ANGLE = re.compile(
     r"""<!--(?:(?!<!--).)*?-->|<!doctype[^<>]*+>|<\?xml[^<>]*+>|<!\[(?:end)?if[^<>]*+>
     |<(?P<slash>/?)(?P<name>[a-z][\w:-]*+)(?=[\s/>])
-    (?P<attributes>(?:[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]*+))?){0,40}+)
+    (?P<attributes>(?>(?:[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]*+))?){0,40}))
     [\s/]*+>|<""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )

@@ -16,7 +16,7 @@ _LONGEST_RUN = 1000  # characters that a segmenter reads at once
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 # Words with marks in them: "F.B.I", "AT&T", "C#", "C++" and "F-35".
-_MARKED = r"""[A-Za-z](?:(?:\.[A-Za-z](?![A-Za-z\d]))++|[A-Za-z]?&[A-Za-z]{1,2}+(?![A-Za-z\d])
+_MARKED = r"""[A-Za-z](?:(?>(?:\.[A-Za-z](?![A-Za-z\d]))+)|[A-Za-z]?&[A-Za-z]{1,2}+(?![A-Za-z\d])
     |♯|(?:\#|\+\+)(?![A-Za-z\#+])|[A-Za-z]*+[-‐‑][0-9]++[A-Za-z]?+(?![A-Za-z]|[.,][0-9]))
     (?![À-ɏḀ-ỿ])"""
 _WORD = regex.compile(
@@ -31,7 +31,7 @@ _WORD = regex.compile(
 _NOT_LATIN = re.compile("[^\0-\xab\xc0-\u024f\u2010-\u2027]")
 _LATIN_WORD = re.compile(
     rf"""[A-Za-z]++(?=\ )  # This changes no word. It is there because it is quick to match.
-    |{_MARKED}|[^\W_]++(?:(?:['’](?=[^\W\d_])|(?<=\d)[.,](?=\d))[^\W_]++)*+""",
+    |{_MARKED}|[^\W_]++(?>(?:(?:['’](?=[^\W\d_])|(?<=\d)[.,](?=\d))[^\W_]++)*)""",
     re.VERBOSE,
 )
 _ELISION = regex.compile(
