@@ -6,7 +6,7 @@ import regex
 
 _LINK = re.compile(r"(?:[Hh][Tt][Tt][Pp][Ss]?://|www\.|WWW\.)[!-~]+")
 _BRACKETED = re.compile(
-    r"""\]\((?>(?:[^\s()]|\([^\s()]*+\)){1,2000})(?:[ ]"[^"\n]{0,200}+")?\)  # Markdown's link target
+    r"""\]\((?>(?:[^\s()]|\([^\s()]*+\)){1,2000})(?:[ ]"[^"\n]{0,200}+")?\)  # a Markdown target
     | \]\[[\w -]{1,60}+\](?!\()  # the label of a reference link
     | \[(?<!\S\[)[^\[\]\n]{1,60}+\]:[ ]<?(?=[^\s/\#]*+[/\#]\S|[\w-]++\.[a-z]{2,4}\b)\S++
       (?:[ ]"[^"\n]{0,200}+")?  # and its definition
