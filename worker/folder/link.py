@@ -114,7 +114,7 @@ def linked(prepare: Callable[[Link], None], *, forked: bool) -> Iterator[Link]:
 
 
 def _run_apart(prepare: Callable[[Link], None], end: socket.socket, parents: socket.socket) -> None:
-    """A signal may reach both processes, and the parent needs this one until it has closed."""
+    """A signal may reach both processes, and the parent would take this one's end for a fault."""
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.SIG_IGN)
     parents.close()
