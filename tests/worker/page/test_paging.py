@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.worker.archive.discussions import CHATTER, discussion
 from tests.worker.archive.results import article, comment, removal
-from tests.worker.page.test_place import BUSY, card, press, refresh
+from tests.worker.page.test_place import BUSY, card, press, read, refresh
 
 WORDS = ["developers", "debts", "bribes", "seats", "lawyers", "floodlights", "sponsors", "turf"]
 QUESTION = "Will the library reopen?"
@@ -78,6 +78,23 @@ def test_a_comment_that_is_scored_anew_is_not_shown_again_on_a_later_page(page, 
     press(page, "Next")
     expect(page.locator("#range")).to_have_text("40–44 of 44")
     assert shown(page) == ids[40:]
+
+
+def test_previous_after_a_reload_returns_to_the_pages_that_were_read(page, live):
+    ids, places = [each["comment_id"] for each in BUSY], []
+    live.put(article(), *BUSY)
+    page.goto(f"{live.url}/article?id=a#sentence=11")
+    for id in ("c7", "c27"):
+        places.append(read(page, id))
+        page.locator("#next").dispatch_event("click")
+    expect(page.locator("#range")).to_have_text("41–45 of 45")
+    live.put(comment("c0", "Again", {11: 0.605}), *map(removal, ids[20:25]))
+    page.reload()
+    for wanted in (ids[25:40], ids[1:20]):
+        press(page, "Previous")
+        expect(card(page, wanted[-1])).to_be_attached()
+        assert shown(page) == wanted
+        places.pop()()
 
 
 def test_the_page_before_stands_in_for_a_last_one_that_has_gone(page, live):

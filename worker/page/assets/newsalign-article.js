@@ -11,8 +11,8 @@
   const narrow = matchMedia("(max-width: 820px)");
 
   // A view is a list and a page of it, as in {kind: "sentence", target: "4", cursor: ""}, which the
-  // address's fragment holds. The history holds the rest: the page's end, the reader's place, and the
-  // ids of the comments that they have passed on earlier pages.
+  // address's fragment holds. The history holds the rest: the page's end, the reader's place, the
+  // `earlier` pages that Next has left, and the ids of the comments that they have `passed` on those.
   let view;
   let listed = null; // that page, once it has come
   let loading = null; // the view whose page is on its way
@@ -21,7 +21,6 @@
   let tabStop = null; // the one sentence that Tab stops at
   const unfolded = new Set(); // long comments that are shown whole
   const revealed = new Set(); // abusive comments that have been opened
-  const pagesRead = new Map(); // the views that Next has left, by their list and their end
 
   const choice = () => `${view.kind}=${view.target}`;
   const passages = () => [...$("text").querySelectorAll(".passage")];
@@ -219,20 +218,21 @@
     go({});
   }
 
-  function turn(cursor, known) {
+  function turn({ cursor, until, place }, earlier) {
     $("pane").focus({ preventScroll: true });
-    go({ [view.kind]: view.target, cursor }, known);
+    go({ [view.kind]: view.target, cursor }, { until, place, earlier, passed: new Set(earlier.flatMap((page) => page.ids)) });
   }
 
   function turnForward() {
-    pagesRead.set(`${choice()} ${listed.next}`, view);
-    turn(listed.next, { passed: new Set([...(view.passed ?? []), ...listed.comments.map((each) => each.comment_id)]) });
+    const left = { cursor: view.cursor, until: listed.next, place: place.note(), ids: listed.comments.map((each) => each.comment_id) };
+    turn({ cursor: listed.next }, [...(view.earlier ?? []), left]);
   }
 
   // The page before ends where this one begins, however many comments have come since.
   function turnBack() {
-    const { cursor, place, passed } = pagesRead.get(`${choice()} ${view.cursor}`) ?? { cursor: listed.previous };
-    turn(cursor, { until: view.cursor, place, passed });
+    const at = view.earlier?.findIndex((page) => page.until === view.cursor) ?? -1;
+    if (at < 0) turn({ cursor: listed.previous, until: view.cursor }, []);
+    else turn(view.earlier[at], view.earlier.slice(0, at));
   }
 
   function chooseComment(id) {
