@@ -29,7 +29,9 @@ def write_cursor(place: Place) -> str:
 
 
 def read_cursor(cursor: str) -> Place:
-    """Raises ValueError if it is not one."""
+    """An empty one is the start of any list. Raises ValueError if it is not one."""
+    if not cursor:
+        return float("inf"), ""
     try:
         return msgspec.msgpack.decode(base64.urlsafe_b64decode(cursor + "=="), type=Place)
     except msgspec.DecodeError as error:
@@ -51,12 +53,18 @@ class _Selection(NamedTuple):
 
 class Listing:
     def __init__(
-        self, db: sqlite3.Connection, discussion: Discussion, comment_filter: CommentFilter
+        self,
+        db: sqlite3.Connection,
+        discussion: Discussion,
+        comment_filter: CommentFilter,
+        matches: str | None = None,
     ) -> None:
+        """A long search has found its `matches` in earlier reads. They are numbers, as JSON."""
         self._db, self._discussion, self._filter = db, discussion, comment_filter
+        self._matches = matches
         self._rank, rows, self._values = self._selection()
         self._rows = f"(SELECT number, comments.id AS id, {self._rank} AS rank FROM {rows})"
-        if comment_filter.kind in ("search", "matches") and comment_filter.target:
+        if comment_filter.kind == "search" and (comment_filter.target or matches):
             # The rows are chosen only once. The table goes when the read's transaction ends.
             db.execute("DROP TABLE IF EXISTS temp.found")
             db.execute(f"CREATE TEMP TABLE found AS SELECT * FROM {self._rows}", self._values)
@@ -67,6 +75,20 @@ class Listing:
 
     def numbers(self, offset: int = 0, limit: int = -1) -> list[int]:
         return [number for (number,) in self._window("number", offset, limit)]
+
+    def drop_outdated(self, numbers: list[int]) -> bool:
+        """Leave out any of these `matches` that has since lost the words. True if one has.
+
+        Only a page is checked, since checking all would be the long read that `matches` avoids.
+        """
+        if not self._matches:
+            return False
+        condition, words = containing(str(self._filter.target))
+        query = f"""SELECT number FROM json_each(?) CROSS JOIN comments ON number = value
+                    WHERE NOT ({condition})"""
+        outdated = self._db.execute(query, [str(numbers), *words]).fetchall()
+        self._db.executemany("DELETE FROM temp.found WHERE number = ?", outdated)
+        return bool(outdated)
 
     def order(self) -> Literal["best", "replies", "newest", "newest_then_id", "id"]:
         """A true name for the order, since comments with no date cannot be newest first."""
@@ -118,12 +140,13 @@ class Listing:
             case "pinned topic", id:
                 return among("score", "scope = 'passage' AND topic = ?", id)
             case "search", str(search):
-                condition, words = containing(search)
-                return among("time", condition, *words)
-            case "matches", numbers:  # That index has all that is needed, so no row is read.
+                if not self._matches:
+                    condition, words = containing(search)
+                    return among("time", condition, *words)
+                # That index has all that is needed, so no row is read.
                 rows = """comments INDEXED BY comments_by_place
                           WHERE article = ? AND +number IN (SELECT value FROM json_each(?))"""
-                return _Selection("time", rows, [article, numbers])
+                return _Selection("time", rows, [article, self._matches])
             case "comment", id:  # itself, then its replies from the oldest
                 rank = "iif(parent IS wanted, -max(time, -1e15), 1e16)"
                 rows = """(SELECT ? AS wanted) CROSS JOIN comments

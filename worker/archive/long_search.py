@@ -25,8 +25,7 @@ def searcher() -> ThreadPoolExecutor:
 
 def search_comments(archive: ArchiveReader, search: str, cursor: str, limit: int) -> dict[str, Any]:
     """A page of them, newest first. Raises ValueError if the cursor is not one."""
-    after = read_cursor(cursor) if cursor else (float("inf"), "")
-    places = _newest(archive, search, after, limit + 1)
+    places = _newest(archive, search, read_cursor(cursor), limit + 1)
     with archive.reading() as db:
         hits = [hit for _, id in places[:limit] if (hit := _hit(db, search, id))]
     has_more = 0 < limit < len(places)

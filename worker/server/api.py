@@ -74,7 +74,7 @@ class Api:
 
         def search() -> Json:
             numbers = matches(self._archive, id, query["q"])
-            return self._read(_comments, query, CommentFilter("matches", numbers))
+            return self._read(_comments, query, chosen, None, numbers)
 
         with self._slow():
             return self._searcher.submit(self._cached, request, search).result()
@@ -179,17 +179,24 @@ def _topics(db: sqlite3.Connection, query: Query) -> Json:
 
 
 def _comments(
-    db: sqlite3.Connection, query: Query, chosen: CommentFilter, found: Findings | None = None
+    db: sqlite3.Connection,
+    query: Query,
+    chosen: CommentFilter,
+    found: Findings | None = None,
+    matched: str | None = None,
 ) -> Json:
     offset, limit = _window(query)
     discussion = _discussion(db, query)
     discussion.found = found
-    listing = Listing(db, discussion, chosen)
+    listing = Listing(db, discussion, chosen, matched)
     if "cursor" in query:
         offset += _position(listing, query, "cursor")
-    length = min(limit, _position(listing, query, "until") - offset) if "until" in query else limit
-    numbers, total = listing.numbers(offset, max(length, 0)), listing.count()
-    end = offset + len(numbers)
+    while True:
+        room = _position(listing, query, "until") - offset if "until" in query else limit
+        numbers = listing.numbers(offset, max(min(room, limit), 0))
+        if not listing.drop_outdated(numbers):
+            break
+    total, end = listing.count(), offset + len(numbers)
     return {
         "total": total,
         "comments": [discussion.comment(number) for number in numbers],

@@ -79,6 +79,27 @@ def test_a_long_discussion_is_searched_in_short_reads(site, monkeypatch):
     assert len(reads) > 1
 
 
+@pytest.mark.parametrize("is_bounded", [False, True])
+def test_a_long_search_lists_nothing_that_stopped_matching_meanwhile(site, monkeypatch, is_bounded):
+    def matches_then_changes(*arguments):
+        found = long_search.matches(*arguments)
+        site.put(removal("11"), comment("heir", "Bus", hour=11))  # It gets the number of 11.
+        site.put(*(comment(str(n), "Bus", hour=n) for n in (10, 8)))
+        return found
+
+    site.put(*(comment(str(n), "Ferry", hour=n) for n in range(12)))
+    query = {"q": "ferry", "limit": 3}
+    if is_bounded:
+        query["until"] = site.api("comments", q="ferry", limit=5)["next"]
+    with monkeypatch.context() as patch:
+        patch.setattr("worker.server.api._QUICK_SEARCH", 2)
+        patch.setattr("worker.server.api.matches", matches_then_changes)
+        page = site.api("comments", **query)
+    ids = [each["comment_id"] for each in page["comments"]]
+    assert ids == (["9", "7"] if is_bounded else ["9", "7", "6"])
+    assert page == site.api("comments", **query)
+
+
 @pytest.mark.parametrize(
     ("query", "name"),
     [("", "q"), (f"q={'a' * 201}", "q"), ("q=a&cursor=é", "cursor"), ("q=a&cursor=AA", "cursor")],
