@@ -9,6 +9,7 @@ from werkzeug.wrappers import Request, Response
 from worker.archive.archive import ArchiveReader
 from worker.archive.discussion import Discussion, find
 from worker.archive.excerpts import excerpt
+from worker.archive.listing import Place, read_cursor, write_cursor
 from worker.archive.search import address_key
 from worker.archive.versions import per_version
 from worker.page.embed.bundle import script
@@ -47,7 +48,11 @@ class Embed:
             condition = f"scope = 'passage' AND sentence = {whole_number(query, 'sentence')}"
         else:
             condition = "TRUE" if whole_number(query, "all") else "scope = 'story'"
-        page = condition, whole_number(query, "offset")
+        try:
+            after = read_cursor(query.get("cursor", ""))
+        except ValueError as error:
+            raise BadRequest("`cursor` must be the `next` of an answer") from error
+        page = condition, after, whole_number(query, "offset")
         return json_response(self._answers.get(id, str(page), lambda: self._comments(id, *page)))
 
     def add_headers(self, request: Request, response: Response) -> None:
@@ -86,16 +91,18 @@ class Embed:
         counts = {"total": discussion.total, "story": story, "sentences": sentences}
         return to_json({"id": article_id} | counts)
 
-    def _comments(self, article_id: str, condition: str, offset: int) -> bytes:
-        chosen = f"FROM comments WHERE article = ? AND {condition}"
+    def _comments(self, article_id: str, condition: str, after: Place, offset: int) -> bytes:
+        chosen = f"FROM comments WHERE article = ?1 AND {condition}"
         with self._archive.reading() as db:
             discussion = _discussion(db, article_id)
             [(total,)] = db.execute(f"SELECT count(*) {chosen}", [discussion.id])
             rows = db.execute(
-                f"SELECT number, sentence {chosen} ORDER BY time DESC, id LIMIT ? OFFSET ?",
-                [discussion.id, PAGE_SIZE, offset],
+                f"""SELECT number, sentence, time, id {chosen} AND time <= ?2
+                    AND (time < ?2 OR id > ?3) ORDER BY time DESC, id LIMIT ?4 OFFSET ?5""",
+                [discussion.id, *after, PAGE_SIZE + 1, offset],
             ).fetchall()
-            comments = [found for n, _ in rows if (found := discussion.record("number", n))]
+            rows, has_more = rows[:PAGE_SIZE], len(rows) > PAGE_SIZE
+            comments = [found for n, *_ in rows if (found := discussion.record("number", n))]
             parents = [discussion.record("id", comment.parent_id or "") for comment in comments]
         shown: Callable[[str], str] = str
         if self._private:
@@ -110,9 +117,10 @@ class Embed:
                 "extra": comment.extra or {},
                 "sentence": sentence,
             }
-            for comment, parent, (_, sentence) in zip(comments, parents, rows, strict=True)
+            for comment, parent, (_, sentence, *_) in zip(comments, parents, rows, strict=True)
         ]
-        return to_json({"total": total, "comments": listed})
+        cursor = write_cursor(rows[-1][2:]) if has_more else None
+        return to_json({"total": total, "comments": listed, "next": cursor})
 
 
 @per_version

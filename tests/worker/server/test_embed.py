@@ -87,6 +87,20 @@ def test_comments_come_newest_first_in_pages(archive):
     assert client.get("/embed/comments?id=ferry&sentence=x").status_code == 400
 
 
+@pytest.mark.parametrize("time", [None, "2025-03-04T08:00:00Z"])
+def test_a_cursor_outlasts_the_comments_before_it(archive, time):
+    ids = [f"n{n:02}" for n in range(2 * PAGE_SIZE)]
+    archive.apply([said(id, "Oh.", 12, created_at=time) for id in ids])
+    client, path = Client(embed(archive)), "/embed/comments?id=ferry&sentence=12&cursor="
+    first = client.get(path).json
+    archive.apply([Removal.of("ferry", id) for id in ids[10:PAGE_SIZE]])
+    second = client.get(path + first["next"])
+    assert [each["id"] for each in first["comments"] + second.json["comments"]] == ids
+    assert (second.json["total"], second.json["next"]) == (PAGE_SIZE + 10, None)
+    assert second.cache_control.s_maxage == 2
+    assert [client.get(path + bad).status_code for bad in ("AA", "é")] == [400, 400]
+
+
 def test_every_comment_is_listed_without_what_is_for_editors(archive):
     archive.apply([said("whole", "Sad news.", kinds=["abusive"], point="Grief")])
     listed = Client(embed(archive)).get("/embed/comments?id=ferry&all=1").json["comments"]

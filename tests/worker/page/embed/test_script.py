@@ -140,15 +140,17 @@ def numbered(n, sentence=10):
 
 @pytest.mark.parametrize(
     "changes",
-    [[numbered(0), numbered(129, 11)], [Removal.of("ferry", f"n{n}") for n in (101, 102)]],
-    ids=["one arrives and one moves", "two leave"],
+    [[numbered(0), numbered(129, 11)], [Removal.of("ferry", f"n{n}") for n in range(110, 130)]],
+    ids=["one arrives and one moves", "twenty leave"],
 )
 def test_a_change_between_two_requests_doubles_and_skips_no_comment(page, site, changes):
     def change_before_the_second(route):
-        if "offset=0" not in route.request.url:
+        requests.append(route)
+        if len(requests) == 2:
             site.archive.apply(changes)
         route.continue_()
 
+    requests = []
     open_a_long_list(page, site)
     page.route("**/embed/comments?*", change_before_the_second)
     page.get_by_role("button", name="Show more").click()

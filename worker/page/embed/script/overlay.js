@@ -106,7 +106,7 @@ class Overlay {
     this.#setOpened(id);
     const list = { [ALL]: { all: 1 }, [STORY]: {} }[id] ?? { sentence: id };
     const query = { id: this.#article.id, ...list };
-    this.#panel.open((offset) => this.readComments({ ...query, offset }));
+    this.#panel.open((cursor) => this.readComments({ ...query, cursor }));
     this.#describe();
   }
 

@@ -2,9 +2,6 @@
 
 const NARROWEST_PANEL = 260; // pixels
 const COUNTS_WIDTH = 56; // pixels beside the text that the panel leaves for the counts
-// Each request goes back by this many comments, since those that left after the last one shift the
-// offsets. If more have left, the next poll fills the gap.
-const OVERLAP = 5;
 const MOST_FOLLOWED = 300; // comments read to keep one in sight, which bounds the requests of a poll
 // An address ends before a closing stop, and before a bracket that it did not open.
 const LINK = /(https?:\/\/(?:[^\s<>()"“”…，。；）]|\([^\s()]*\))+(?<![.,;:!?'\]]))/i;
@@ -40,7 +37,7 @@ class Panel {
     for (const each of [this.element, this.#body]) each.setAttribute("aria-labelledby", "heading");
   }
 
-  /** `read` fetches the comments from an offset on. */
+  /** `read` fetches the comments after a cursor. */
   open(read) {
     this.close();
     this.#read = read;
@@ -90,15 +87,14 @@ class Panel {
     const [comments, reading] = [new Map(), this.#lastInSight()];
     const isShort = () =>
       comments.size < this.#fewest || (reading && !comments.has(reading) && comments.size < MOST_FOLLOWED);
-    let [end, total] = [0, Infinity];
+    let cursor = "";
     try {
-      while (end < total && isShort()) {
-        const offset = Math.max(end - OVERLAP, 0);
-        const answer = (await read(offset)) ?? { comments: [], total: 0 };
-        for (const comment of answer.comments) comments.set(comment.id, comment);
-        [end, total] = [offset + answer.comments.length, answer.total];
-      }
-      if (turn === this.#turn) this.#show([...comments.values()], end < total);
+      do {
+        const answer = await read(cursor);
+        for (const comment of answer?.comments ?? []) comments.set(comment.id, comment);
+        cursor = answer?.next;
+      } while (cursor && isShort());
+      if (turn === this.#turn) this.#show([...comments.values()], Boolean(cursor));
     } catch {
       if (turn === this.#turn) setText(this.#status, words.failed);
     }
