@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from producers.events import Article, ArticleDeletion, ArticleWithdrawal, Event, Origin
 from producers.outcomes import Skipped
 from worker.engine import edits, outputs, revisions, sentence_boundaries
+from worker.engine.drafts import blank, draft_edits
 from worker.engine.model_cache import ModelCache, model_errors, sample
 from worker.engine.outputs import ArticleOutput, Output
 from worker.engine.unfinished import Unfinished
@@ -51,18 +52,16 @@ class Articles:
     def _edit(
         self, old: StoredArticle | None, new: Article, thread: Thread, event: Event
     ) -> Output:
-        version, sentence_id, topic_id = thread.used
-        before = old or StoredArticle(new.id, version, "", "", None, [], sentence_id, topic_id)
+        before = old or blank(new.id, thread.used)
         if self._hindsight:
             comments = [comment.text for comment in self._store.comments(new.id)]
         else:
             comments = sample(self._store, new.id)
-        draft, described, fitted = self._models.drafts.pop(new.id, None), None, None
+        draft = self._models.drafts.pop(new.id, None)
         with model_errors:
-            if draft and draft.source is new and not (before.version or comments):
-                _, article, described, fitted = draft
-            else:
-                article = edits.next_version(before, new, self._models.method)
+            if not (draft and draft.source is new) or before.version or comments:
+                [draft] = draft_edits([(before, new)], comments, self._models.method)
+            _, article, described, fitted = draft
             topics = outputs.article_output(article, described)
         self._models.fit(self._store, article, comments, load=bool(comments), fitted=fitted)
         thread.active = event.logged

@@ -1,6 +1,7 @@
-"""New articles divided, labelled and fitted ahead of their events. It only saves time.
+"""Dividing, labelling and fitting an article's next version, with nothing stored yet.
 
-Each step is taken for several articles in a row, which keeps its code in the CPU's caches.
+New articles are drafted ahead of their events, which only saves time. Each step is then taken for
+several in a row, which keeps its code in the CPU's caches.
 """
 
 from collections.abc import Sequence
@@ -15,22 +16,35 @@ from worker.state.values import StoredArticle
 
 
 class Draft(NamedTuple):
-    """An article's first version, with a model that has read no comments."""
-
     source: Article
     article: StoredArticle
     described: list[TopicDescription]
     fitted: Fitted
 
 
+def blank(article_id: str, used: tuple[int, int, int] = (0, 0, 0)) -> StoredArticle:
+    """What comes before a first version. `used` is that of the article's `Thread`."""
+    version, sentence_id, topic_id = used
+    return StoredArticle(article_id, version, "", "", None, [], sentence_id, topic_id)
+
+
 def draft_all(sources: Sequence[Article], method: Method) -> dict[str, Draft]:
+    """First versions, with models that have read no comments."""
+    drafts = draft_edits([(blank(source.id), source) for source in sources], [], method)
+    return {draft.source.id: draft for draft in drafts}
+
+
+def draft_edits(
+    pairs: Sequence[tuple[StoredArticle, Article]], comments: Sequence[str], method: Method
+) -> list[Draft]:
+    """Each pair has an article as it was and as it now is. Every model reads the `comments`."""
+    sources = [new for _, new in pairs]
     _held = [  # While an analysis is held, no step makes it again.
         analyse(ArticleText(s.id, s.language, s.title, s.sentences, (), s.paragraphs))
         for s in sources
     ]
-    blanks = [StoredArticle(source.id, 0, "", "", None, [], 0, 0) for source in sources]
-    articles = [edits.next_version(*pair, method) for pair in zip(blanks, sources, strict=True)]
+    articles = [edits.next_version(old, new, method) for old, new in pairs]
     texts = [article.for_model() for article in articles]
     described = [describe_topics(text) for text in texts]
-    fitted = [method.for_language(text.language).fit(text, []) for text in texts]
-    return {d.source.id: d for d in map(Draft, sources, articles, described, fitted)}
+    fitted = [method.for_language(text.language).fit(text, comments) for text in texts]
+    return list(map(Draft, sources, articles, described, fitted))
