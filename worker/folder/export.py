@@ -2,9 +2,11 @@
 
 import html
 import logging
+import os
+import sqlite3
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from statistics import mode
 from typing import get_args
@@ -13,8 +15,10 @@ from msgspec.structs import replace
 
 from models.interface import Method
 from models.text.markup.plain import plain_text
+from producers.errors import FatalError
 from producers.events import Article, Correction, Corrector, Record
 from producers.outcomes import DeadLetter
+from worker.engine.drafts import blank
 from worker.engine.edits import next_version
 from worker.engine.model_cache import ModelCache
 from worker.engine.scheduler import Scheduler
@@ -37,6 +41,7 @@ log = logging.getLogger(__name__)
 _FILES = ("articles", "comments", "corrections")
 _LABELLED_FILES = ("articles", "comments", "judgements", "kinds")
 _CACHE_BYTES = 64 * 2**20  # as a server has by default
+_NO_ROOM = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_CANTOPEN
 
 _Lines = Iterator[tuple[str, Record]]  # each record with the name of its file
 
@@ -45,20 +50,34 @@ def export_folder(data: Path, output: Path, method: Method, *, labelled: bool) -
     """Write the folder as it is at one moment, even while a server runs. Counts the lines."""
     file = begin_copy(data, output)
     counts = Counter(dict.fromkeys(_LABELLED_FILES if labelled else _FILES, 0))
-    with ExitStack() as stack:
+    with _state(file, method) as store, ExitStack() as stack:
         files = {n: stack.enter_context((output / f"{n}.jsonl").open("wb")) for n in counts}
-        for name, record in _read(file, method, labelled):
+        for name, record in _judged(store) if labelled else _everything(store, method):
             files[name].write(to_json({k: v for k, v in record.items() if v is not None}) + b"\n")
             counts[name] += 1
     return counts
 
 
-def _read(file: Path, method: Method, labelled: bool) -> _Lines:
+@contextmanager
+def _state(file: Path, method: Method) -> Iterator[Store]:
     with explained(file), closing(Store(file)) as stored, closing(Store()) as copy:
         stored.freeze()
         is_unfinished = any(stored.every(DeferredEvent)) or any(stored.every(Backlog))
-        store = _finished(stored, copy, method) if is_unfinished else stored
-        yield from _judged(store) if labelled else _everything(store, method)
+        try:
+            yield _finished(stored, copy, method) if is_unfinished else stored
+        except sqlite3.Error as error:  # The folder is open already, and only the copy is written.
+            if not (is_unfinished and getattr(error, "sqlite_errorcode", 0) in _NO_ROOM):
+                raise
+            raise FatalError(
+                f"Cannot finish the folder's backlog on a copy in {_temporary_folder()}: {error}. "
+                "Make room there, or name another folder in SQLITE_TMPDIR."
+            ) from error
+
+
+def _temporary_folder() -> str:
+    """SQLite's choice, which is not Python's."""
+    folders = os.getenv("SQLITE_TMPDIR"), os.getenv("TMPDIR"), "/var/tmp", "/usr/tmp", "/tmp"
+    return next((f for f in folders if f and os.access(f"{f}/", os.W_OK | os.X_OK)), ".")
 
 
 def _finished(stored: Store, copy: Store, method: Method) -> Store:
@@ -197,7 +216,7 @@ def _labels(article: StoredArticle, method: Method) -> Iterator[Record]:
         article.id, article.title, article.language, list(text.sentences), list(text.paragraphs),
         None, None, article.related,
     )  # fmt: skip
-    fresh = next_version(StoredArticle(article.id, 0, "", "", None, [], 0, 0), unread, method)
+    fresh = next_version(blank(article.id), unread, method)
     pairs = list(zip(article.sentences, fresh.sentences, strict=True))
     for by in get_args(Corrector):
         for topic, label in article.labels_of(by).items():

@@ -14,6 +14,7 @@ from tests.worker.scene import TEXT, Scene, article, at, comment, rename
 from worker.evaluation.folders import read_folders
 from worker.folder.changes import read_changes
 from worker.folder.data_folder import DataFolder
+from worker.state.store import Store
 
 NOTICE = "The mayor resigns today. "
 ARTICLES = [
@@ -131,6 +132,24 @@ def test_an_export_has_what_is_stored_but_not_yet_applied(
     assert early == exported("late")
     assert ('"new"' in early["comments.jsonl"]) == is_deferred
     assert ("Left out test, partition 0, offset 0: invalid_field" in caplog.text) == is_deferred
+
+
+def test_an_export_names_the_place_where_its_copy_has_no_room(data, tmp_path, monkeypatch):
+    def cramped(path=None):
+        store = Store(path)
+        if not path:
+            store._db.execute("PRAGMA max_page_count = 1")
+        return store
+
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("SQLITE_TMPDIR", str(tmp_path / "missing"))
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    monkeypatch.setattr("worker.folder.export.Store", cramped)
+    with closing(DataFolder(data, Scene().models)) as folder:
+        folder.write([comment("long", "Too dear. " * 900)], 0)
+        result = newsalign("export", tmp_path / "out", "--data", data)
+    assert f"in {scratch}: database or disk is full" in result.stderr
+    assert (result.exit_code, list((tmp_path / "out").iterdir())) == (1, [])
 
 
 def test_an_export_names_a_correction_that_it_must_leave_out(data, tmp_path, monkeypatch, caplog):
