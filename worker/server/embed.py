@@ -92,13 +92,13 @@ class Embed:
         return to_json({"id": article_id} | counts)
 
     def _comments(self, article_id: str, condition: str, after: Place, offset: int) -> bytes:
-        chosen = f"FROM comments WHERE article = ?1 AND {condition}"
+        chosen = f"FROM comments WHERE article = ? AND {condition}"
         with self._archive.reading() as db:
             discussion = _discussion(db, article_id)
             [(total,)] = db.execute(f"SELECT count(*) {chosen}", [discussion.id])
             rows = db.execute(
-                f"""SELECT number, sentence, time, id {chosen} AND time <= ?2
-                    AND (time < ?2 OR id > ?3) ORDER BY time DESC, id LIMIT ?4 OFFSET ?5""",
+                f"""SELECT number, sentence, time, id {chosen} AND (-time, id) > (-?, ?)
+                    ORDER BY time DESC, id LIMIT ? OFFSET ?""",
                 [discussion.id, *after, PAGE_SIZE + 1, offset],
             ).fetchall()
             rows, has_more = rows[:PAGE_SIZE], len(rows) > PAGE_SIZE
