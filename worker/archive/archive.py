@@ -112,7 +112,7 @@ class Archive(ArchiveReader):
     def clear(self) -> None:
         with self._db:
             self._tables.apply([], {})
-            for table in ("articles", "comments", "places", "former_fellows"):
+            for table in ("articles", "comments", "counts", "former_fellows"):
                 self._db.execute(f"DELETE FROM {table}")
 
     def close(self) -> None:

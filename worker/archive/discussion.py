@@ -23,7 +23,12 @@ SORTS = {
     "comments": "comments DESC, id",
     "title": "folded, id",
 }
-_COLUMNS = "record, comments, revision, changes, erased"
+_COLUMNS = """record, comments, revision, changes, erased, terms,
+              (SELECT lists FROM counts WHERE article = id)"""
+
+_Counted = Literal[
+    "scope", "placed_by", "kind", "topic", "sentence", "pinned topic", "pinned sentence"
+]
 
 
 class Discussion:
@@ -32,9 +37,12 @@ class Discussion:
     Long answers are fetched as one JSON value, since each row would wait for Python's global lock.
     """
 
-    def __init__(self, db: sqlite3.Connection, row: tuple[bytes, int, int, int, int]) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, row: tuple[bytes, int, int, int, int, int, bytes]
+    ) -> None:
         self._db = db
-        self.published, self.total, self.revision, self.changes, self.erased = row
+        self.published, self.total, self.revision, self.changes, self.erased = row[:5]
+        self.terms_revision, self._counts = row[5], msgspec.msgpack.decode(row[6])
         self.article = msgspec.json.decode(self.published, type=TopicsRecord)
         self.id = self.article.article_id
         self.found: Findings | None = None  # until `FindingsCache` attaches them
@@ -43,11 +51,9 @@ class Discussion:
     def headline(self) -> str:
         return self.article.title or excerpt(self.article.sentences[0].text)
 
-    def scopes(self) -> Counter[str]:
-        """How many comments are on a `passage`, on the `story` and on `none`: `total` in all."""
-        query = """SELECT scope, sum(comments) FROM places WHERE article = ? AND comments
-                   GROUP BY scope"""
-        return Counter(self._pairs(query))
+    def counts(self, kind: _Counted) -> Counter[Any]:
+        """The length of each list of that kind, by its target. `Listing` says what each holds."""
+        return Counter(dict(sorted(self._counts.get(kind, {}).items())))
 
     def count(self, span: Span) -> int:
         if span == ALWAYS:
@@ -57,23 +63,11 @@ class Discussion:
 
     def pinned(self, kind: Literal["topic", "sentence"], span: Span = ALWAYS) -> Counter[int]:
         """How many comments are pinned to each. A comment is pinned to one at most."""
-        counting = (
-            "sum(comments) AS n FROM places" if span == ALWAYS else "count(*) AS n FROM comments"
-        )
-        query = f"""SELECT {kind}, {counting} WHERE article = ? AND scope = 'passage'
-                    AND {span.condition()} GROUP BY {kind} HAVING n"""
+        if span == ALWAYS:
+            return self.counts("pinned topic" if kind == "topic" else "pinned sentence")
+        query = f"""SELECT {kind}, count(*) FROM comments WHERE article = ? AND scope = 'passage'
+                    AND {span.condition()} GROUP BY {kind}"""
         return Counter(self._pairs(query))
-
-    def placed_by(self) -> Counter[str]:
-        """How many comments an `editor` and the `reviewer` placed, and their `examples` moved."""
-        query = """SELECT placed_by, count(*) FROM comments
-                   WHERE article = ? AND placed_by IS NOT NULL GROUP BY placed_by"""
-        return Counter(self._pairs(query))
-
-    def counts(self, kind: Literal["topic", "sentence", "kind"]) -> Counter[int | str]:
-        """How many comments name each in any of their three places, or have each kind."""
-        query = "SELECT target, count(*) FROM links WHERE article = ? AND kind = ? GROUP BY target"
-        return Counter(self._pairs(query, kind))
 
     def busiest_sentence(self) -> Sentence | None:
         counts = self.pinned("sentence")

@@ -5,8 +5,9 @@ A data folder keeps these tables, so a change to them, or to `fold`, needs a new
 
 import math
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 import msgspec
 
@@ -19,10 +20,11 @@ TABLES = """
 CREATE TABLE revision AS SELECT 0 AS number;
 
 -- `revision` is that of the last change to the article or a comment, and `changes` counts those.
--- `erased` is the revision at which words were last replaced or removed.
+-- `erased` is the revision at which words were last replaced or removed, and `terms` is that of
+-- the last change to the article or an unmatched comment.
 -- `folded` is the text that a search looks in, and `record` is the published JSON.
 CREATE TABLE articles (
-    id TEXT PRIMARY KEY, language TEXT, revision INT, changes INT DEFAULT 0, erased INT,
+    id TEXT PRIMARY KEY, language TEXT, revision INT, changes INT DEFAULT 0, erased INT, terms INT,
     comments INT, latest REAL, folded TEXT, url TEXT, record BLOB
 );
 CREATE INDEX articles_by_url ON articles (url);
@@ -42,12 +44,9 @@ CREATE INDEX comments_by_place ON comments (article, scope, sentence, topic, sco
 CREATE INDEX comments_by_placer ON comments (article, placed_by, time) WHERE placed_by IS NOT NULL;
 CREATE INDEX comments_by_parent ON comments (parent) WHERE parent IS NOT NULL;
 
--- How many comments are in each place, which would take long to count in a busy article.
--- `sentence` and `topic` are -1 for those that are not pinned.
-CREATE TABLE places (
-    article TEXT, scope TEXT, sentence INT, topic INT, comments INT,
-    PRIMARY KEY (article, scope, sentence, topic)
-) WITHOUT ROWID;
+-- How many comments are in each of an article's lists. A busy one would take long to count.
+-- `lists` is MessagePack, such as {"scope": {"story": 2}, "topic": {0: 2, 3: 1}}.
+CREATE TABLE counts (article TEXT PRIMARY KEY, lists BLOB) WITHOUT ROWID;
 
 -- Everything that a comment names, pinned or not: a `kind` is topic, sentence, term or kind.
 CREATE TABLE links (
@@ -60,17 +59,12 @@ CREATE TABLE links (
 CREATE TABLE former_fellows (address TEXT PRIMARY KEY, ids TEXT);
 
 CREATE TRIGGER comment_added AFTER INSERT ON comments BEGIN
-    INSERT INTO places
-    VALUES (new.article, new.scope, ifnull(new.sentence, -1), ifnull(new.topic, -1), 1)
-    ON CONFLICT DO UPDATE SET comments = comments + 1;
     INSERT OR IGNORE INTO links
     SELECT new.article, json_extract(value, '$[0]'), json_extract(value, '$[1]'),
            json_extract(value, '$[2]'), new.number, json_extract(value, '$[3]')
     FROM json_each(new.links);
 END;
 CREATE TRIGGER comment_removed AFTER DELETE ON comments BEGIN
-    UPDATE places SET comments = comments - 1 WHERE (article, scope, sentence, topic)
-        = (old.article, old.scope, ifnull(old.sentence, -1), ifnull(old.topic, -1));
     DELETE FROM links WHERE (article, kind, target, score, comment) IN (
         SELECT article, kind, target, score, comment FROM json_each(old.links) CROSS JOIN links
         WHERE (article, kind, target, score, comment) = (
@@ -85,6 +79,16 @@ NO_TIME = float("-inf")
 decode_comment = msgspec.json.Decoder(AlignmentRecord).decode
 
 
+@dataclass
+class _Change:
+    """What some results have done to one article and its comments."""
+
+    results: int = 0
+    erased: bool = False
+    terms: bool = False
+    counts: Counter[tuple[str, int | str]] = field(default_factory=Counter)  # to be added
+
+
 class Tables:
     """Writes in the transaction of the connection's owner, who commits."""
 
@@ -93,13 +97,12 @@ class Tables:
     ) -> None:
         """`fellows` has the comments of each point and question that has been shown."""
         self._db, self._fellows, self._has_links = db, fellows, links
-        self._changes = Counter[str]()  # by article
-        self._erased: set[str] = set()
+        self._changes = defaultdict[str, _Change](_Change)  # by article
         self._received = self._time = NO_TIME  # of the last comment with no date
 
     def apply(self, results: Iterable[Result], received: Mapping[str, float]) -> None:
         """`received` has the time at which each comment came, by its id, if that is known."""
-        self._changes, self._erased = Counter(), set()
+        self._changes.clear()
         self._db.execute("UPDATE revision SET number = number + 1")
         for result in results:
             match result:
@@ -111,17 +114,15 @@ class Tables:
                     self._remove_comment(comment_id)
                 case Removal(article_id=article_id):
                     self._db.execute("DELETE FROM articles WHERE id = ?", [article_id])
-        self._db.executemany(
-            """UPDATE articles SET revision = number, changes = changes + :changes,
-               erased = iif(:erased, number, erased),
-               comments = (SELECT total(comments) FROM places WHERE article = :id),
-               latest = (SELECT max(time) FROM comments WHERE article = :id)
-               FROM revision WHERE id = :id""",
-            [
-                {"id": id, "changes": changes, "erased": id in self._erased}
-                for id, changes in self._changes.items()
-            ],
-        )
+        for article_id, change in self._changes.items():
+            total = self._add_counts(article_id, change.counts)
+            self._db.execute(
+                """UPDATE articles SET revision = number, changes = changes + ?, comments = ?,
+                   erased = iif(?, number, erased), terms = iif(?, number, terms),
+                   latest = (SELECT max(time) FROM comments WHERE article = articles.id)
+                   FROM revision WHERE id = ?""",
+                [change.results, total, change.erased, change.terms, article_id],
+            )
 
     def language(self, article_id: str) -> str | None:
         query = "SELECT CAST(language AS BLOB) FROM articles WHERE id = ?"
@@ -135,8 +136,8 @@ class Tables:
             "REPLACE INTO articles (id, language, folded, url, record) VALUES (?, ?, ?, ?, ?)",
             [article.article_id, article.language, title, url, to_json(article)],
         )
-        self._changes[article.article_id] += 1
-        self._erased.add(article.article_id)
+        change = self._changes[article.article_id]
+        change.results, change.erased, change.terms = change.results + 1, True, True
 
     def _put_comment(self, comment: AlignmentRecord, received: float | None) -> None:
         """An edited comment keeps its number, and its time if it has no date."""
@@ -152,7 +153,26 @@ class Tables:
             "INSERT INTO comments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [*heading, time, bool(comment.created_at), *place, *content],
         )
-        self._changes[comment.article_id] += 1
+        self._count(comment, 1)
+
+    def _count(self, comment: AlignmentRecord, step: int) -> None:
+        change = self._changes[comment.article_id]
+        change.results += 1
+        change.terms |= not comment.topics
+        for each in _lists(comment):
+            change.counts[each] += step
+
+    def _add_counts(self, article_id: str, added: Counter[tuple[str, int | str]]) -> int:
+        """Returns how many comments the article now has."""
+        query = "SELECT lists FROM counts WHERE article = ?"
+        row = self._db.execute(query, [article_id]).fetchone()
+        lists = defaultdict(dict, msgspec.msgpack.decode(row[0]) if row else {})
+        for (kind, target), step in added.items():
+            if count := lists[kind].pop(target, 0) + step:
+                lists[kind][target] = count
+        row = article_id, msgspec.msgpack.encode(lists)
+        self._db.execute("REPLACE INTO counts VALUES (?, ?)", row)
+        return sum(lists["scope"].values())
 
     def _in_turn(self, received: float) -> float:
         """Of the comments that were received at one moment, the last is the newest."""
@@ -173,10 +193,8 @@ class Tables:
         if not (row := self._db.execute(query, [comment_id]).fetchone()):
             return None
         self._db.execute("DELETE FROM comments WHERE number = ?", [row[0]])
-        old = decode_comment(row[2])
-        self._changes[old.article_id] += 1
-        if not heir or _quotable(heir) != _quotable(old):
-            self._erased.add(old.article_id)
+        self._count(old := decode_comment(row[2]), -1)
+        self._changes[old.article_id].erased |= not heir or _quotable(heir) != _quotable(old)
         return row[0], row[1]
 
     def _links(self, comment: AlignmentRecord) -> list[tuple[object, ...]]:
@@ -196,6 +214,22 @@ class Tables:
 def strong_sentences(comment: AlignmentRecord) -> list[ScoredSentence]:
     """A result may name three sentences however poor the last two. The API leaves those out."""
     return [s for s in comment.sentences if s.score >= comment.sentences[0].score / 4]
+
+
+def _lists(comment: AlignmentRecord) -> set[tuple[str, int | str]]:
+    """The counted lists that it is in, each with a kind and a target."""
+    scope, sentence, topic, _ = _place(comment)
+    named = strong_sentences(comment) if comment.topics else []
+    lists = [
+        ("scope", scope),
+        ("pinned sentence", sentence),
+        ("pinned topic", topic),
+        ("placed_by", _placed_by(comment)),
+        *(("kind", kind) for kind in comment.kinds),
+        *(("topic", each.id) for each in comment.topics),
+        *(("sentence", each.id) for each in named),
+    ]
+    return {(kind, target) for kind, target in lists if target is not None}
 
 
 def _quotable(comment: AlignmentRecord) -> tuple[object, ...]:

@@ -103,8 +103,8 @@ def _every_list(db: sqlite3.Connection, discussion: Discussion) -> dict[str, Any
     found = discussion.found
     assert found
     filters = [
-        *(CommentFilter("scope", scope) for scope in discussion.scopes()),
-        *(CommentFilter("placed_by", placer) for placer in discussion.placed_by()),
+        *(CommentFilter("scope", scope) for scope in discussion.counts("scope")),
+        *(CommentFilter("placed_by", placer) for placer in discussion.counts("placed_by")),
         *(CommentFilter("pinned topic", id) for id in discussion.pinned("topic")),
         *(CommentFilter("pinned sentence", id) for id in discussion.pinned("sentence")),
         *(CommentFilter("kind", kind) for kind in discussion.counts("kind")),

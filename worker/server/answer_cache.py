@@ -11,8 +11,7 @@ from worker.archive.urgency import refuse_if_urgent
 
 _CACHE_BYTES = 16 * 2**20
 _ENTRY_BYTES = 500  # beside the body
-# With more comments or bytes than these, an answer may take over a few milliseconds to make.
-_QUICK_COMMENTS, _QUICK_BYTES = 2000, 100_000
+_QUICK_BYTES = 100_000  # of an article. A longer one may take over a few milliseconds to read.
 
 
 class AnswerCache:
@@ -27,19 +26,31 @@ class AnswerCache:
 
         The revision is read before the answer is made, so no answer outlasts a deletion.
         """
-        query = "SELECT revision, comments, length(record) FROM articles WHERE id = ?"
+        query = "SELECT revision, length(record) FROM articles WHERE id = ?"
         if not (row := self._archive.row(query, article_id)):
             return make()
+        return self.at(row[0], article_id, request, make, is_slow=row[1] > _QUICK_BYTES)
+
+    def at(
+        self,
+        revision: int,
+        article_id: str,
+        request: str,
+        make: Callable[[], bytes],
+        *,
+        is_slow: bool,
+    ) -> bytes:
+        """The same, for an answer that last changed at that revision."""
         key = hashlib.sha256(repr((article_id, request)).encode()).digest()  # either may be long
         with self._lock:
-            revision, body = self._answers.get(key, (None, b""))
-        if revision == row[0]:
+            made_at, body = self._answers.get(key, (None, b""))
+        if made_at == revision:
             return body
-        if row[1] > _QUICK_COMMENTS or row[2] > _QUICK_BYTES:
+        if is_slow:
             refuse_if_urgent()
         if _size(body := make()) <= _CACHE_BYTES:
             with self._lock:
-                self._answers[key] = row[0], body
+                self._answers[key] = revision, body
         return body
 
 

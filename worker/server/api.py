@@ -3,7 +3,7 @@
 import re
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -25,13 +25,14 @@ from worker.archive.long_search import matches, search_comments, searcher
 from worker.archive.review import most_instructive
 from worker.archive.search import MOST_CHARACTERS
 from worker.archive.span import Span
-from worker.results import Sentence, Topic, to_json
+from worker.results import to_json
 from worker.server.answer_cache import AnswerCache
 
 DEFAULT_LIMIT, MOST_LIMIT = 20, 100
 REVIEW_CANDIDATES = 2000  # bounds the time that choosing takes, however long the discussion
 SLOW_AT_ONCE = 16  # The server has more threads than this, so that quick reads always find one.
 _QUICK_SEARCH = 5000  # comments, which take a few milliseconds to search
+_QUICK_TERMS = 200  # unmatched comments, whose words take about two milliseconds to count
 SCOPES = "passage", "story", "none"
 _CHOICES = {"scope": SCOPES, "placed_by": ("editor", "reviewer", "examples"), "kind": KINDS}
 _BY_TEXT = "term", *GROUPS, "comment"
@@ -59,7 +60,7 @@ class Api:
             return json_response({"total": totals(db, search)[0], "articles": listed})
 
     def topics(self, request: Request) -> Response:
-        return self._cached(request, lambda: self._read(_topics, request.args))
+        return self._cached(request, lambda: self._read(self._topics, request.args))
 
     def comments(self, request: Request) -> Response:
         query, id = request.args, request.args.get("article_id", "")
@@ -154,28 +155,31 @@ class Api:
         id, key = request.args.get("article_id", ""), f"{request.path}?{request.query_string!r}"
         return json_response(self._answers.get(id, key, lambda: to_json(make())))
 
+    def _topics(self, db: sqlite3.Connection, query: Query) -> Json:
+        discussion = _discussion(db, query)
+        article, scopes = discussion.article, discussion.counts("scope")
 
-def _topics(db: sqlite3.Connection, query: Query) -> Json:
-    discussion = _discussion(db, query)
-    article, scopes = discussion.article, discussion.scopes()
+        def counted(kind: Literal["topic", "sentence"], parts: object) -> list[Json]:
+            named, pinned = discussion.counts(kind), discussion.pinned(kind)
+            listed: list[Json] = msgspec.to_builtins(parts)
+            for part in listed:
+                part["comments"] = named.get(part["id"], 0)
+                part["pinned"] = pinned.get(part["id"], 0)
+            return listed
 
-    def counted(
-        kind: Literal["topic", "sentence"], parts: Sequence[Topic | Sentence]
-    ) -> list[Json]:
-        named, pinned = discussion.counts(kind), discussion.pinned(kind)
-        return [
-            msgspec.to_builtins(part) | {"comments": named[part.id], "pinned": pinned[part.id]}
-            for part in parts
-        ]
+        def count_terms() -> bytes:
+            return to_json([{"term": word, "comments": n} for word, n in discussion.missed_terms()])
 
-    return _heading(discussion) | {
-        "pinned": scopes["passage"],
-        "story": scopes["story"],
-        "unmatched": scopes["none"],
-        "topics": counted("topic", article.topics),
-        "sentences": counted("sentence", article.sentences),
-        "terms": [{"term": word, "comments": count} for word, count in discussion.missed_terms()],
-    }
+        revision, is_slow = discussion.terms_revision, scopes["none"] > _QUICK_TERMS
+        terms = self._answers.at(revision, discussion.id, "terms", count_terms, is_slow=is_slow)
+        return _heading(discussion) | {
+            "pinned": scopes["passage"],
+            "story": scopes["story"],
+            "unmatched": scopes["none"],
+            "topics": counted("topic", article.topics),
+            "sentences": counted("sentence", article.sentences),
+            "terms": msgspec.Raw(terms),
+        }
 
 
 def _comments(

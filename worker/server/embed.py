@@ -86,7 +86,7 @@ class Embed:
     def _counts(self, article_id: str, *, fold: bool) -> bytes:
         with self._archive.reading() as db:
             discussion = _discussion(db, article_id)
-            story, pinned = discussion.scopes()["story"], discussion.pinned("sentence")
+            story, pinned = discussion.counts("scope")["story"], discussion.pinned("sentence")
         sentences = pins(discussion.article.sentences, _fingerprints(discussion, fold), pinned)
         counts = {"total": discussion.total, "story": story, "sentences": sentences}
         return to_json({"id": article_id} | counts)

@@ -8,10 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.worker.archive.discussions import CHATTER
-from tests.worker.archive.results import COMMENTS, RAISING, STORY, article, comment, removal
+from tests.worker.archive.results import (
+    COMMENTS,
+    RAISING,
+    REPORTS,
+    STORY,
+    article,
+    comment,
+    removal,
+)
 from tests.worker.server.filled_site import FilledSite
 from worker.archive import discussion, findings_cache
 from worker.archive.archive import Archive
+from worker.archive.listing import CommentFilter, Listing
 from worker.archive.search import containing
 from worker.server import api
 
@@ -59,6 +68,30 @@ def test_pinned_story_and_unmatched_add_up(site):
     assert site.ids(scope="story") == site.ids(q="EVRY sad") == ["story"]
     assert site.ids(comment="dear") == ["dear", "reply"]
     assert site.ids(q="%") == []
+
+
+_VERSIONS = [*COMMENTS, STORY, *REPORTS, comment("", "Yes.", {13: 1}, via="editor"), removal("any")]
+
+
+@given(st.lists(st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from(_VERSIONS)))))
+def test_counts_and_terms_follow_comments_that_come_change_and_go(transactions):
+    with closing(Archive()) as archive, closing(Archive()) as afresh:
+        site, fresh, last = FilledSite(archive), FilledSite(afresh), {}
+        site.put(article())
+        for changes in transactions:
+            site.api("topics")
+            site.put(*(records := [record | {"comment_id": id} for id, record in changes]))
+            last |= {record["comment_id"]: record for record in records}
+        fresh.put(article(), *last.values())
+        assert site.api("topics") == fresh.api("topics")
+        with archive.reading() as db:
+            found = discussion.find(db, "a")
+            for kind, targets in {
+                "scope": api.SCOPES, "placed_by": ["editor"], "kind": ["error"], "topic": [0, 1],
+                "pinned topic": [0, 1], "sentence": range(10, 14), "pinned sentence": range(10, 14),
+            }.items():  # fmt: skip
+                lengths = {t: Listing(db, found, CommentFilter(kind, t)).count() for t in targets}
+                assert dict(found.counts(kind)) == {t: n for t, n in lengths.items() if n}
 
 
 @given(

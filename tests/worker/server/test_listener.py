@@ -162,7 +162,7 @@ def test_only_quick_reads_are_answered_on_the_loop(monkeypatch):
         archive.apply(output.result for output in Scene().send(article(), comment()))
         client = Client(application(archive))
         assert urgently("/embed/article?id=a") == 200
-        monkeypatch.setattr("worker.server.answer_cache._QUICK_COMMENTS", 0)
+        monkeypatch.setattr("worker.server.api._QUICK_TERMS", -1)
         for path in ("/api/brief?article_id=a", "/api/topics?article_id=a"):
             with pytest.raises(SlowError):
                 urgently(path)
