@@ -25,14 +25,16 @@ def all_pages(database: Path) -> range:
     return range(1, database.stat().st_size // PAGE_BYTES + 1)
 
 
-def logged_pages(database: Path) -> set[int]:
-    """The numbers of the pages in the write-ahead log."""
+def logged_traces(database: Path) -> set[int]:
+    """The numbers of the pages in the write-ahead log that need zeroing."""
     log = database.with_name(f"{database.name}-wal")
     frame, pages = _FRAME_HEADER_BYTES + PAGE_BYTES, set[int]()
     with log.open("rb") as file:
         file.seek(_WAL_HEADER_BYTES)
         while frames := file.read(frame * _FRAMES_AT_ONCE):
-            pages.update(int.from_bytes(frames[i : i + 4]) for i in range(0, len(frames), frame))
+            for at in range(0, len(frames) - frame + 1, frame):
+                if _traces(frames, at + _FRAME_HEADER_BYTES):
+                    pages.add(int.from_bytes(frames[at : at + 4]))
     return pages
 
 
@@ -51,11 +53,16 @@ def zero_unallocated(file: BinaryIO, pages: Iterable[int]) -> None:
     for number in filter(every.__contains__, pages):
         file.seek(start := (number - 1) * PAGE_BYTES)
         page = file.read(PAGE_BYTES)
-        kind, cells, content = _HEADER.unpack_from(page)
         # A page that is not in a tree starts with the highest byte of a page's number.
-        if kind not in _HEADER_BYTES or kind <= len(every) >> 24:
-            continue
-        first = _HEADER_BYTES[kind] + 2 * cells
-        if (gap := page[first:content]) != bytes(len(gap)):
-            file.seek(start + first)
+        if page[0] > len(every) >> 24 and (gap := _traces(page, 0)):
+            file.seek(start + gap.start)
             file.write(bytes(len(gap)))
+
+
+def _traces(data: bytes, start: int) -> range | None:
+    """The unallocated space of the page that starts there, unless it is all zeros."""
+    kind, cells, content = _HEADER.unpack_from(data, start)
+    if kind not in _HEADER_BYTES:
+        return None
+    gap = range(_HEADER_BYTES[kind] + 2 * cells, min(content, PAGE_BYTES))
+    return None if data.startswith(bytes(len(gap)), start + gap.start) else gap

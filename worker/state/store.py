@@ -229,9 +229,10 @@ class Store:
 
         It looks at the pages that were written since the last call, and `also` at those given.
         """
+        if not self._path:
+            return
         try:
-            if not self._path or not (pages := scrub.logged_pages(self._path).union(also)):
-                return
+            pages = scrub.logged_traces(self._path).union(also)
             # While another process reads, the log stays, and the next scrub has its pages again.
             self._db.execute("PRAGMA busy_timeout = 0")
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
