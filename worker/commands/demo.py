@@ -87,8 +87,8 @@ def _serve_newspaper(inputs: "Inputs", models: "ModelCache", port: int) -> None:
     from worker.commands.serving import serve_folder
     from worker.engine.outputs import ArticleOutput
     from worker.folder.data_folder import DataFolder
-    from worker.page.embed.demo import PATH, Newspaper
     from worker.server.access import Endpoint
+    from worker.server.newspaper import PATH, Newspaper
 
     token = secrets.token_hex(16)
 

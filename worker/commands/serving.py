@@ -11,9 +11,8 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
-from wsgiref.types import WSGIApplication, WSGIEnvironment
 
-from werkzeug.wrappers import Request, Response
+from werkzeug.test import Client
 
 from models.discussion.kinds import load_kinds
 from models.text.words.language import language
@@ -23,11 +22,13 @@ from worker.folder.backend import FolderBackend, Status
 from worker.folder.errors import explained
 from worker.folder.link import Link, linked
 from worker.server.access import Endpoint
+from worker.server.request import Request
 
 if TYPE_CHECKING:
     from worker.engine.model_cache import ModelCache
     from worker.kafka.client.cluster import Cluster
     from worker.kafka.client.topics import TopicNames
+    from worker.server.responses import Handler
 
 _M_ARENA_MAX = -8  # in malloc.h
 
@@ -37,7 +38,7 @@ def serve_folder(
     load_models: Callable[[], "ModelCache"],
     input_format: InputFormat,
     endpoint: Endpoint,
-    wrap: Callable[[WSGIApplication], WSGIApplication] = lambda application: application,
+    wrap: Callable[["Handler"], "Handler"] = lambda application: application,
     started: Callable[[str], object] = lambda url: None,
 ) -> None:
     """Serve until a signal comes. `wrap` may add routes, and `started` gets the address.
@@ -88,15 +89,18 @@ def _prepare_http(
     status: Status,
     input_format: InputFormat,
     endpoint: Endpoint,
-    wrap: Callable[[WSGIApplication], WSGIApplication],
+    wrap: Callable[["Handler"], "Handler"],
     link: Link,
 ) -> None:
+    from aiohttp.web import Response
+
     from worker.server.application import Application
     from worker.server.listener import listen
 
     def metrics(request: Request) -> Response:
-        environ = {name: value for name, value in request.environ.items() if type(value) is str}
-        return Response(*link.call("metrics", environ).result())
+        wishes = {name: request.headers.get(name, "") for name in ("Accept", "Accept-Encoding")}
+        body, headers = link.call("metrics", request.query, wishes).result()
+        return Response(body=body, headers=headers)
 
     def listen_over(file: Path) -> str:
         with explained(file):
@@ -110,11 +114,11 @@ def _prepare_http(
     link.functions["listen"] = listen_over
 
 
-def _metrics(environ: WSGIEnvironment) -> tuple[bytes, str, list[tuple[str, str]]]:
+def _metrics(query: str, headers: dict[str, str]) -> tuple[bytes, list[tuple[str, str]]]:
     from prometheus_client import make_wsgi_app
 
-    response = Response.from_app(make_wsgi_app(), environ, buffered=True)
-    return response.get_data(), response.status, [*response.headers]
+    reply = Client(make_wsgi_app()).get("/metrics", query_string=query, headers=headers)
+    return reply.get_data(), [*reply.headers]
 
 
 def serve_kafka(

@@ -5,11 +5,11 @@ import hmac
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.datastructures import Authorization, WWWAuthenticate
 from werkzeug.exceptions import Forbidden, MethodNotAllowed, Unauthorized
-from werkzeug.wrappers import Request
 
 from producers import limits
+from worker.server.request import Request
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Endpoint:
         """A password is refused, since a browser sends it even with another site's form."""
         if self.token is None:
             raise Forbidden("this server has no token: give it --token-file or NEWSALIGN_TOKEN")
-        given = request.authorization
+        given = _credentials(request)
         if not (given and given.type == "bearer" and self._is_token(given.token)):
             raise Unauthorized(
                 f"{_cause(request)}: send the token as `Authorization: Bearer TOKEN`",
@@ -44,8 +44,10 @@ class Endpoint:
 
     def require_reader(self, request: Request) -> None:
         """A person's browser asks for the token as a password, with any name."""
-        given = request.authorization
-        if self.private and not (given and self._is_token(given.token or given.password)):
+        if not self.private:
+            return
+        given = _credentials(request)
+        if not (given and self._is_token(given.token or given.password)):
             raise Unauthorized(
                 f"this server is private, and {_cause(request)}: "
                 "send the token as a bearer token, or as the password",
@@ -58,6 +60,11 @@ class Endpoint:
             return False
         ours, theirs = (hashlib.sha256(text.encode()).digest() for text in (self.token, given))
         return hmac.compare_digest(ours, theirs)
+
+
+def _credentials(request: Request) -> Authorization | None:
+    header = request.headers.get("Authorization", "")
+    return Authorization.from_header(header) if header.isascii() else None
 
 
 def _cause(request: Request) -> str:

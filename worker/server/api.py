@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from typing import Any, Literal
 
 import msgspec
+from aiohttp.web import Response
 from werkzeug.exceptions import BadRequest, NotFound, TooManyRequests
-from werkzeug.wrappers import Request, Response
 
 from models.discussion.kinds import KINDS
 from worker.archive.archive import ArchiveReader
@@ -27,6 +27,8 @@ from worker.archive.search import MOST_CHARACTERS
 from worker.archive.span import Span
 from worker.results import to_json
 from worker.server.answer_cache import AnswerCache
+from worker.server.request import Request
+from worker.server.responses import json_response
 
 DEFAULT_LIMIT, MOST_LIMIT = 20, 100
 REVIEW_CANDIDATES = 2000  # bounds the time that choosing takes, however long the discussion
@@ -40,12 +42,6 @@ _FILTERS = *_CHOICES, "topic", "sentence", "unmatched", *_BY_TEXT, "q"
 
 Query = Mapping[str, str]
 Json = dict[str, Any]
-
-
-def json_response(body: object, status: int = 200) -> Response:
-    """Bytes are taken to be JSON already."""
-    data = body if isinstance(body, bytes) else to_json(body)
-    return Response(data, status, content_type="application/json")
 
 
 class Api:
@@ -152,7 +148,7 @@ class Api:
             return answer(db, *arguments)
 
     def _cached(self, request: Request, make: Callable[[], Json]) -> Response:
-        id, key = request.args.get("article_id", ""), f"{request.path}?{request.query_string!r}"
+        id, key = request.args.get("article_id", ""), f"{request.path}?{request.query}"
         return json_response(self._answers.get(id, key, lambda: to_json(make())))
 
     def _topics(self, db: sqlite3.Connection, query: Query) -> Json:

@@ -1,10 +1,7 @@
-"""The WSGI application: it finds a request's route, applies its guard, and formats any error."""
+"""The application: it finds a request's route, applies its guard, and formats any error."""
 
-from collections.abc import Iterable
-from wsgiref.types import StartResponse, WSGIEnvironment
-
+from aiohttp.web import Response
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
-from werkzeug.wrappers import Request, Response
 
 from producers.errors import FatalError
 from producers.parsing.mapping import InputFormat
@@ -12,10 +9,12 @@ from worker.archive.archive import ArchiveReader
 from worker.archive.findings_cache import FindingsCache
 from worker.archive.urgency import refuse_if_urgent
 from worker.server.access import Endpoint
-from worker.server.api import Api, json_response
+from worker.server.api import Api
 from worker.server.embed import Embed
 from worker.server.pages import Feed, LivePages
-from worker.server.routes import Handler, Route, Routes, no_store
+from worker.server.request import Request
+from worker.server.responses import Handler, json_response
+from worker.server.routes import Route, Routes, no_store
 from worker.server.writes import Backend, Writes
 
 
@@ -42,8 +41,7 @@ class Application:
             metrics,
         )
 
-    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        request = Request(environ, populate_request=False)  # or the two would form a cycle
+    def __call__(self, request: Request) -> Response:
         route = self.routes.find(request)
         if not route.is_quick:
             refuse_if_urgent()
@@ -54,7 +52,7 @@ class Application:
         else:
             route.add_headers(request, response := self._answer(route, request))
         response.headers["X-Content-Type-Options"] = "nosniff"
-        return response(environ, start_response)
+        return response
 
     def _answer(self, route: Route, request: Request) -> Response:
         try:
@@ -70,13 +68,13 @@ class Application:
         # A data folder stays ready after a failed write, since only another can show it recovered.
         if not (self._feed.connected or self._backend.is_immediate):
             raise ServiceUnavailable("no new results can be read from Kafka", retry_after=5)
-        return Response("ok\n")
+        return Response(text="ok\n")
 
     def _error(self, error: HTTPException, *, as_page: bool = False) -> Response:
         if as_page:
             response = self.pages.notice("starting" if error.code in (429, 503) else "not_found")
         else:
             response = json_response({"error": error.description})
-        response.status_code = error.code or 500
-        response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")
+        response.set_status(error.code or 500)
+        response.headers.extend([each for each in error.get_headers() if each[0] != "Content-Type"])
         return response

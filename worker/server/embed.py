@@ -3,8 +3,8 @@
 import sqlite3
 from collections.abc import Callable, Sequence
 
+from aiohttp.web import Response
 from werkzeug.exceptions import BadRequest, NotFound
-from werkzeug.wrappers import Request, Response
 
 from worker.archive.archive import ArchiveReader
 from worker.archive.discussion import Discussion, find
@@ -17,7 +17,9 @@ from worker.page.embed.fingerprints import fingerprints, pins
 from worker.page.embed.quotations import quotations
 from worker.results import to_json
 from worker.server.answer_cache import AnswerCache
-from worker.server.api import Query, json_response, whole_number
+from worker.server.api import Query, whole_number
+from worker.server.request import Request
+from worker.server.responses import conditional, json_response, text_response
 
 PAGE_SIZE = 30  # comments
 
@@ -35,7 +37,9 @@ class Embed:
         self._answers = AnswerCache(archive)
 
     def script(self, request: Request) -> Response:
-        return Response(script(), 200, {"Cache-Control": _SCRIPT_CACHING}, "text/javascript")
+        response = text_response(script(), "text/javascript")
+        response.headers["Cache-Control"] = _SCRIPT_CACHING
+        return response
 
     def article(self, request: Request) -> Response:
         id, fold = self._article_id(request.args), bool(whole_number(request.args, "fold"))
@@ -57,21 +61,19 @@ class Embed:
 
     def add_headers(self, request: Request, response: Response) -> None:
         """Let a CDN keep the answer, and the publisher's pages read it."""
-        caching = _ANSWER_CACHING if response.status_code in (200, 404) else "no-store"
+        caching = _ANSWER_CACHING if response.status in (200, 404) else "no-store"
         response.headers.setdefault("Cache-Control", caching)
-        if response.status_code == 200:
-            response.add_etag()
-            if request.if_none_match:  # Otherwise this would take a third of the time for nothing.
-                response.make_conditional(request)
+        if response.status == 200:
+            conditional(request, response)
         response.headers["Cross-Origin-Resource-Policy"] = "cross-origin"
         # The script names its origin in the query, so that the address alone decides the answer.
-        origin = request.args.get("origin", request.origin)
+        origin = request.args.get("origin", request.headers.get("Origin", ""))
         if "*" in self._origins or request.path == "/embed.js":
-            response.access_control_allow_origin = "*"
+            response.headers["Access-Control-Allow-Origin"] = "*"
         else:
             response.headers["Vary"] = "Origin"
             if origin in self._origins:
-                response.access_control_allow_origin = origin
+                response.headers["Access-Control-Allow-Origin"] = origin
 
     def _article_id(self, query: Query) -> str:
         if ("id" in query) == ("url" in query):

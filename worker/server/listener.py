@@ -8,14 +8,12 @@ import logging
 import socket
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from io import BytesIO
 from queue import SimpleQueue
 from tempfile import SpooledTemporaryFile
 from typing import IO
 from urllib.parse import unquote
-from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 from aiohttp import HttpVersion11, web
 from aiohttp.http import HttpProcessingError
@@ -25,6 +23,8 @@ from producers.errors import FatalError
 from worker.archive.urgency import SlowError, is_urgent
 from worker.server.access import Endpoint
 from worker.server.api import SLOW_AT_ONCE
+from worker.server.request import Request
+from worker.server.responses import Handler
 from worker.server.writes import WRITES_AT_ONCE
 
 if sys.platform == "win32":
@@ -43,12 +43,8 @@ _IDLE_SECONDS = 30
 _LINE_BYTES = 2**14  # An address may hold several long ids, and a header all of a site's cookies.
 _BYTES_IN_MEMORY = 2**19  # A longer body waits in a file, since hundreds may come at once.
 
-_Headers = list[tuple[str, str]]
-_Reply = tuple[int, _Headers, bytes]  # a status, headers and a body
-_Write = Callable[[bytes], None]
 
-
-def listen(application: WSGIApplication, endpoint: Endpoint) -> str:
+def listen(application: Handler, endpoint: Endpoint) -> str:
     """Answer on background threads. Returns the address."""
     host, is_ipv6 = endpoint.host, ":" in endpoint.host
     try:
@@ -75,7 +71,7 @@ def listen(application: WSGIApplication, endpoint: Endpoint) -> str:
 
 
 class _Server(web.Server):
-    def __init__(self, application: WSGIApplication, takes_writes: bool) -> None:
+    def __init__(self, application: Handler, takes_writes: bool) -> None:
         super().__init__(
             self._answer,
             logger=log,
@@ -91,7 +87,7 @@ class _Server(web.Server):
         # The connection that has been idle longest comes first.
         self._open: dict[web.RequestHandler, asyncio.Transport] = {}
         self._busy: set[web.RequestHandler] = set()  # These wait for a thread or the writer.
-        self._jobs = SimpleQueue[tuple[WSGIEnvironment, asyncio.Future[_Reply]]]()
+        self._jobs = SimpleQueue[tuple[Request, asyncio.Future[web.Response]]]()
         # An executor's threads would keep the process from ending while a write waits.
         for _ in range(_READING_THREADS + WRITES_AT_ONCE * takes_writes):
             threading.Thread(target=self._work, daemon=True).start()
@@ -115,33 +111,32 @@ class _Server(web.Server):
 
     async def _answer(self, request: web.BaseRequest) -> web.Response:
         self._note_activity(request)
-        status, headers, body = await self._reply(request)
-        response = web.Response(status=status, headers=headers, body=body)
+        is_urgent.set(True)  # for this request's task alone
+        has_come = request.content.is_eof()
+        with BytesIO() if has_come else SpooledTemporaryFile(_BYTES_IN_MEMORY) as body:
+            if request.body_exists:
+                await self._receive(request, body)
+            whole = _whole(request, body)
+            try:
+                response = self._application(whole)
+            except SlowError as slow:
+                self._busy.add(request.protocol)
+                try:
+                    response = await self._answer_later(whole, slow)
+                finally:
+                    self._busy.remove(request.protocol)
+                    self._note_activity(request)
         response.headers["Server"] = "newsalign"
         return response
 
-    async def _reply(self, request: web.BaseRequest) -> _Reply:
-        is_urgent.set(True)  # for this request's task alone
-        with SpooledTemporaryFile(_BYTES_IN_MEMORY) if request.body_exists else BytesIO() as body:
-            if request.body_exists:
-                await self._receive(request, body)
-            environ = _environ(request, body)
-            try:
-                return _call(self._application, environ)
-            except SlowError as slow:
-                awaited = slow.awaited
-            self._busy.add(request.protocol)
-            try:
-                if awaited:
-                    with suppress(Exception):  # The application meets it again.
-                        await asyncio.wrap_future(awaited)
-                    return _call(self._application, environ)
-                reply: asyncio.Future[_Reply] = asyncio.get_running_loop().create_future()
-                self._jobs.put((environ, reply))
-                return await reply
-            finally:
-                self._busy.remove(request.protocol)
-                self._note_activity(request)
+    async def _answer_later(self, request: Request, slow: SlowError) -> web.Response:
+        if slow.awaited:
+            with suppress(Exception):  # The application meets it again.
+                await asyncio.wrap_future(slow.awaited)
+            return self._application(request)
+        reply: asyncio.Future[web.Response] = asyncio.get_running_loop().create_future()
+        self._jobs.put((request, reply))
+        return await reply
 
     async def _receive(self, request: web.BaseRequest, body: IO[bytes]) -> None:
         def check(length: int) -> None:
@@ -169,51 +164,18 @@ class _Server(web.Server):
 
     def _work(self) -> None:
         while True:
-            environ, reply = self._jobs.get()
+            request, reply = self._jobs.get()
             settle = reply.get_loop().call_soon_threadsafe
             try:
-                settle(reply.set_result, _call(self._application, environ))
+                settle(reply.set_result, self._application(request))
             except Exception as error:
                 settle(reply.set_exception, error)
 
 
-def _environ(request: web.BaseRequest, body: IO[bytes]) -> WSGIEnvironment:
+def _whole(request: web.BaseRequest, body: IO[bytes]) -> Request:
     """The file's position is taken for the body's length."""
-    # A proxy that adds a slash of its own is forgiven.
-    path = "/" + unquote(request.rel_url.raw_path, "latin-1").lstrip("/")
-    query = request.rel_url.raw_query_string.encode(errors="surrogateescape").decode("latin-1")
-    environ: WSGIEnvironment = {
-        "REQUEST_METHOD": request.method,
-        "SCRIPT_NAME": "",
-        "PATH_INFO": path,
-        "QUERY_STRING": query,
-        "CONTENT_TYPE": request.headers.get("Content-Type", ""),
-        "CONTENT_LENGTH": str(body.tell()),
-        "wsgi.url_scheme": "http",
-        "wsgi.input": body,
-        "wsgi.input_terminated": True,
-    }
+    url, length = request.rel_url, body.tell()
     body.seek(0)
-    for name, value in request.raw_headers:
-        if b"_" in name:  # It would pass for a header that a proxy has checked.
-            continue
-        key, text = f"HTTP_{name.decode().upper().replace('-', '_')}", value.decode("latin-1")
-        environ[key] = f"{environ[key]}, {text}" if key in environ else text
-    return environ
-
-
-def _call(application: WSGIApplication, environ: WSGIEnvironment) -> _Reply:
-    heads, body = [], bytearray()
-
-    def start(status: str, headers: _Headers, *_: object) -> _Write:
-        heads.append((int(status[:3]), headers))
-        return body.extend
-
-    parts = application(environ, start)
-    try:
-        for part in parts:
-            body += part
-    finally:
-        if hasattr(parts, "close"):
-            parts.close()
-    return *heads[-1], bytes(body)
+    path = "/" + unquote(url.raw_path).lstrip("/")  # A proxy may add a slash of its own.
+    query = url.raw_query_string.encode(errors="surrogateescape").decode(errors="replace")
+    return Request(request.method, path, query, request.headers, body, length)

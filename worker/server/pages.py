@@ -8,17 +8,18 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 from urllib.parse import urlencode
 
+from aiohttp.web import Response
 from cachetools import LRUCache
 from werkzeug.exceptions import NotFound
-from werkzeug.utils import send_file
-from werkzeug.wrappers import Request, Response
 
 from worker.archive.archive import ArchiveReader
 from worker.archive.brief.records import Brief
 from worker.archive.discussion import find
 from worker.archive.findings_cache import FindingsCache
-from worker.page.render import ASSETS, IndexPage, Liveness, Pages, count_pages
+from worker.page.render import IndexPage, Liveness, Pages, count_pages
 from worker.server.api import search_and_sort, whole_number
+from worker.server.request import Request
+from worker.server.responses import conditional, text_response
 
 _CACHE_BYTES = 16 * 2**20
 _QUICK_COMMENTS = 500  # with more, a page opens first and gets its points when it polls
@@ -39,10 +40,6 @@ class _Rendered(NamedTuple):
     html: bytes
     version: str
     held_until: float
-
-
-def asset(request: Request) -> Response:
-    return send_file(ASSETS / request.path[1:], request.environ)
 
 
 class LivePages:
@@ -82,10 +79,10 @@ class LivePages:
             return self._html(request, id, version, lambda: self._pages.article(found, liveness))
 
     def brief(self, brief: Brief) -> Response:
-        return Response(self._pages.brief(brief), mimetype="text/html")
+        return text_response(self._pages.brief(brief))
 
     def notice(self, key: str) -> Response:
-        return Response(self._pages.notice(key, self._liveness()), mimetype="text/html")
+        return text_response(self._pages.notice(key, self._liveness()))
 
     def _liveness(self) -> Liveness:
         if not (self._feed.caught_up and self._feed.connected):
@@ -105,9 +102,7 @@ class LivePages:
             if len(page.html) <= _CACHE_BYTES:
                 with self._lock:
                     self._rendered[key] = page
-        response = Response(page.html, mimetype="text/html")
-        response.set_etag(f"{self._run}-{page.version}")
-        return response.make_conditional(request)
+        return conditional(request, text_response(page.html), f"{self._run}-{page.version}")
 
 
 def _article_url(article_id: str) -> str:

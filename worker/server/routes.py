@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from aiohttp.web import Response
 from werkzeug.exceptions import MethodNotAllowed, NotFound
-from werkzeug.wrappers import Request, Response
 
 from worker.page.render import ASSETS
 from worker.server.access import Endpoint
 from worker.server.api import Api
 from worker.server.embed import Embed
-from worker.server.pages import LivePages, asset
+from worker.server.pages import LivePages
+from worker.server.request import Request
+from worker.server.responses import Handler, file_response
 from worker.server.writes import Writes
-
-Handler = Callable[[Request], Response]
 
 
 def _no_cache(request: Request, response: Response) -> None:
@@ -50,7 +50,7 @@ class Routes:
         bearer, writer = endpoint.require_bearer, endpoint.require_writer
         self.table = table = {
             "GET /healthz": Route(
-                anyone, lambda _: Response("ok\n"), needs_results=False, is_quick=True
+                anyone, lambda _: Response(text="ok\n"), needs_results=False, is_quick=True
             ),
             "GET /readyz": Route(anyone, readiness, is_quick=True),
             "GET /embed.js": Route(anyone, embed.script, embed.add_headers, needs_results=False),
@@ -75,7 +75,7 @@ class Routes:
                 writer, writes.post, no_store, needs_results=False, is_quick=True
             )
         for file in ASSETS.iterdir():
-            table[f"GET /{file.name}"] = Route(reader, asset, needs_results=False)
+            table[f"GET /{file.name}"] = Route(reader, _asset, needs_results=False)
         if metrics:
             table["GET /metrics"] = Route(reader, metrics, needs_results=False)
 
@@ -91,6 +91,10 @@ class Routes:
         if path == "/embed.js" or path.startswith("/embed/"):
             return self._other_embed
         return self._other_read if method == "GET" else self._other_write
+
+
+def _asset(request: Request) -> Response:
+    return file_response(request, ASSETS / request.path[1:])
 
 
 def _refuse_path(request: Request) -> Response:

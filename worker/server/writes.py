@@ -7,9 +7,9 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from typing import Protocol
 
+from aiohttp.web import Response
 from msgspec import Raw
 from werkzeug.exceptions import Gone, MethodNotAllowed, TooManyRequests, UnsupportedMediaType
-from werkzeug.wrappers import Request, Response
 
 from producers.errors import RejectedError
 from producers.events import Origin
@@ -18,12 +18,12 @@ from producers.parsing.corrections import read_correction
 from producers.parsing.mapping import InputFormat
 from worker.archive.urgency import refuse_if_urgent, result_of
 from worker.results import Answer
-from worker.server.api import json_response
 from worker.server.bodies import split_body
+from worker.server.request import Request
+from worker.server.responses import json_response
 
 WRITES_AT_ONCE = 100  # the server has more threads than this, so that readers always find one
 _QUICK_BYTES = 4096  # of comments, which take about a millisecond to parse
-_ANSWERS = "newsalign.answers"
 
 
 class Backend(Protocol):
@@ -79,9 +79,8 @@ class Writes:
 
     def post(self, request: Request) -> Response:
         """An urgent request comes here again when its answers are ready."""
-        if _ANSWERS not in request.environ:
-            request.environ[_ANSWERS] = self._write(request)
-        answers = result_of(request.environ[_ANSWERS])
+        request.answers = request.answers or self._write(request)
+        answers = result_of(request.answers)
         status = 200 if self._backend.is_immediate else 202
         return json_response({"results": list(map(_entry, answers))}, status)
 
@@ -98,9 +97,9 @@ class Writes:
         return json_response({"changes": list(map(Raw, records)), "cursor": cursor})
 
     def _write(self, request: Request) -> Future[list[Answer]]:
-        if request.content_encoding not in (None, "identity"):
+        if request.headers.get("Content-Encoding", "identity") != "identity":
             raise UnsupportedMediaType("the body must not be compressed")
-        is_short = 0 < (request.content_length or 0) <= _QUICK_BYTES  # Chunks have no length.
+        is_short = request.length <= _QUICK_BYTES
         if not (is_short and request.path == "/api/comments" and self._backend.is_immediate):
             refuse_if_urgent()
         read, source = self._readers[request.path], f"POST {request.path}"
@@ -108,7 +107,7 @@ class Writes:
             stack.enter_context(self._throttle.admitted())
             records = [
                 Posted(data, *read(data, Origin(source, None, number), time.time_ns() // 10**6))
-                for number, data in enumerate(split_body(request.get_data()), 1)
+                for number, data in enumerate(split_body(request.body.read()), 1)
             ]
             if isinstance(answers := self._backend.write(records) if records else [], Future):
                 admission = stack.pop_all()

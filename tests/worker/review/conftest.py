@@ -8,12 +8,12 @@ from tests.commands import newsalign
 from tests.worker.review.mock_model import SAID, MockModel, listening
 from tests.worker.scene import TEXT, Scene
 from tests.worker.served import TOKEN
+from tests.worker.server.filled_site import WsgiApplication
 from worker.client import Client
 from worker.folder.changes import read_changes
 from worker.folder.data_folder import DataFolder
 from worker.folder.writer import _as_answer
 from worker.server.access import Endpoint
-from worker.server.application import Application
 
 
 class Backend:
@@ -71,7 +71,7 @@ def site(model, tmp_path):
     """A server with one article and the comments `SAID`."""
     with closing(backend := Backend(tmp_path / "data")):
         archive, endpoint = backend.folder.database.archive, Endpoint(token=TOKEN)
-        application = Application(
+        application = WsgiApplication(
             archive, backend, backend, InputFormat(keep_fields=("by",)), endpoint
         )
         with listening(application) as address, closing(Client(address, TOKEN)) as client:

@@ -1,20 +1,37 @@
 """The server over an archive that a test fills."""
 
 import json
+from io import BytesIO
 from types import SimpleNamespace
 
 from werkzeug.test import Client
+from werkzeug.wrappers import Request as WsgiRequest
+from werkzeug.wrappers import Response
 
 from producers.parsing.mapping import InputFormat
 from worker.results import AlignmentRecord, TopicsRecord, parse_result
 from worker.server.access import Endpoint
 from worker.server.application import Application
+from worker.server.request import Request
+
+
+class WsgiApplication(Application):
+    """For werkzeug's client, which needs no socket, and its server, which can be shut down."""
+
+    def __call__(self, environ, start_response):
+        given = WsgiRequest(environ)
+        query, body = given.query_string.decode(), given.get_data()
+        request = Request(given.method, given.path, query, given.headers, BytesIO(body), len(body))
+        answer = super().__call__(request)
+        return Response(answer.body, answer.status, [*answer.headers.items()])(
+            environ, start_response
+        )
 
 
 def application(archive, feed=None, backend=None, input_format=None, metrics=None, **endpoint):
     feed = feed or SimpleNamespace(caught_up=True, connected=True, behind=False)
     input_format = input_format or InputFormat()
-    return Application(archive, feed, backend, input_format, Endpoint(**endpoint), metrics)
+    return WsgiApplication(archive, feed, backend, input_format, Endpoint(**endpoint), metrics)
 
 
 class FilledSite:

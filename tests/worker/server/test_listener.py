@@ -11,17 +11,19 @@ from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
+from aiohttp.web import Response
 from werkzeug.test import Client
-from werkzeug.wrappers import Request, Response
 
 from producers import limits
 from producers.errors import FatalError
+from producers.parsing.mapping import InputFormat
 from tests.worker.kafka.local import wait_for
 from tests.worker.scene import Scene, article, comment
 from tests.worker.server.filled_site import application
 from worker.archive.archive import Archive
 from worker.archive.urgency import SlowError, is_urgent, refuse_if_urgent
 from worker.server.access import Endpoint
+from worker.server.application import Application
 from worker.server.listener import listen
 
 LONG = b"x" * 2**23  # more than a socket takes at once
@@ -31,7 +33,6 @@ LONG = b"x" * 2**23  # more than a socket takes at once
 def site(monkeypatch):
     """A connection to a server whose `/held` is answered once `released` is set."""
 
-    @Request.application
     def echo(request):
         if request.path == "/held":
             refuse_if_urgent()
@@ -39,8 +40,8 @@ def site(monkeypatch):
             site.released.wait(30)
         if request.path == "/broken":
             raise ValueError
-        said = request.get_data() or f"{request.path} {request.args.get('q')}"
-        return Response(said, request.args.get("status", 200, int))
+        said = request.body.read() or f"{request.path} {request.args.get('q')}".encode()
+        return Response(body=said, status=int(request.args.get("status", 200)))
 
     monkeypatch.setattr("worker.server.listener._CONNECTIONS", 20)
     monkeypatch.setattr("worker.server.listener._READING_THREADS", 2)
@@ -107,6 +108,7 @@ def test_a_client_that_waits_to_send_its_body_is_told_to_go_on(site):
 
 def test_the_address_reaches_the_application(site):
     assert ask(site, "GET", "//%C3%A9?q=a%26%2B+%C3%A9") == (200, "/é a&+ é".encode())
+    assert ask(site, "GET", "/?q=%FF&q=b") == (200, "/ \ufffd".encode())
     site.request("HEAD", "/?q=a")
     assert site.getresponse().headers["Content-Length"] == "3"
 
@@ -136,7 +138,8 @@ def test_only_a_short_post_of_comments_is_taken_on_the_loop_and_it_is_written_on
             return ask(client, "POST", f"/api/{kind}", body, {"Authorization": "Bearer token"})[0]
 
     backend = SimpleNamespace(is_immediate=True, write=write)
-    url = listen(application(Archive(), None, backend, token="token"), Endpoint(token="token"))
+    endpoint = Endpoint(token="token")
+    url = listen(Application(Archive(), None, backend, InputFormat(), endpoint), endpoint)
     with ThreadPoolExecutor() as pool:
         posts = []
         for arguments in [

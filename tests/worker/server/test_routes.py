@@ -3,8 +3,8 @@
 from types import SimpleNamespace
 
 import pytest
+from aiohttp.web import Response
 from werkzeug.test import Client
-from werkzeug.wrappers import Response
 
 from tests.worker.served import TOKEN
 from tests.worker.server.filled_site import application
@@ -57,6 +57,13 @@ def test_what_matches_no_route_is_guarded_too():
     assert status("PUT", "/api/comments", BEARER, **private) == 405
     assert status("GET", "/embed/nothing", **private) == 404
     assert status("POST", "/embed/article", **private) == 405
+
+
+@pytest.mark.parametrize("header", ["Basic é", "Bearer \udcff", "Basic", ""])
+def test_credentials_that_cannot_be_read_are_wrong(header):
+    assert (
+        status("GET", "/", {"headers": {"Authorization": header}}, token=TOKEN, private=True) == 401
+    )
 
 
 def test_a_browser_is_asked_for_a_password():
