@@ -21,7 +21,7 @@ import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import cycle
 from pathlib import Path
 from urllib.parse import urlencode
@@ -40,6 +40,7 @@ from worker.state.values import StoredArticle, StoredModel
 ACTIVE_ARTICLES = 200
 CONNECTIONS = 90  # for posts, and as many for reads
 STARTING_SECONDS = 10  # No model is in memory at first.
+FIRST_DATE = datetime(2025, 1, 1, tzinfo=UTC)
 POSTS, READS = 300, 1000  # a second
 TICK_SECONDS = 0.002  # A client that woke for each answer would take a quarter of a core.
 
@@ -135,7 +136,10 @@ def measure(name, server, loads, duration, meanwhile=lambda: None):
 
 
 def fill(folder, size):
-    """Store copies of articles and their comments, which saves aligning each again."""
+    """Store copies of articles and their comments, which saves aligning each again.
+
+    The busy article borrows its comments' words from all the others, since a brief skips repeats.
+    """
     with closing(DataFolder(folder, Scene().models)) as data:
         store, articles, records = data.database, [], {}
         for record in store.published():
@@ -145,22 +149,25 @@ def fill(folder, size):
                 records[record.comment_id] = record
         threads = {a.article_id: list(store.comments(a.article_id)) for a in articles}
 
-        def copy(article, id, length):
+        def copy(article, id, length, lenders=None):
             for kind in (StoredArticle, StoredModel):
                 store.put(replace(store.get(kind, article.article_id), id=id))
             store.put(replace(store.thread(article.article_id), id=id, arrived=length, read=length))
             outputs = [ArticleOutput(id, replace(article, article_id=id, url=None))]
             for n, old in zip(range(length), cycle(threads[article.article_id])):
-                date = old.created_at and old.created_at + timedelta(seconds=n)
-                same = {"article_id": id, "parent_id": None, "created_at": date}
+                own = records[old.id]
+                lender = next(lenders) if lenders else own
+                same = {"article_id": id, "parent_id": None, "text": lender.text}
+                same["created_at"] = FIRST_DATE + timedelta(seconds=n)
                 store.put(new := replace(old, id=f"{id}-{n}", arrival=n, early=False, **same))
-                record = replace(records[old.id], comment_id=new.id, **same)
+                kinds = {"kinds": lender.kinds, "kind_scores": lender.kind_scores}
+                record = replace(own, comment_id=new.id, **same, **kinds)
                 outputs.append(CommentOutput(new, record))
             store.publish(outputs)
             return length
 
         busiest = max(articles, key=lambda article: len(threads[article.article_id]))
-        stored = len(records) + copy(busiest, "busy", size // 10)
+        stored = len(records) + copy(busiest, "busy", size // 10, cycle(records.values()))
         for number, article in enumerate(cycle(articles)):
             if stored >= size:
                 break
