@@ -17,7 +17,15 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
 from models.discussion.kinds import Floats
-from models.discussion.vectors import PIECE, Terms, cosine, terms_of, unit_vectors, word_terms
+from models.discussion.vectors import (
+    PIECE,
+    Terms,
+    cosine,
+    term_matrix,
+    terms_of,
+    unit_vectors,
+    word_terms,
+)
 from models.text.sentences.own_sentences import SeenSentences, own_sentences, own_text
 from models.text.words.language import Language
 
@@ -57,10 +65,11 @@ def find_points(
     article: Sequence[str], remarks: Sequence[Remark], language: Language
 ) -> list[Point]:
     """The largest comes first."""
-    terms = [terms_of(_EMOTICON.sub(" ", own_text(remark.text)), language) for remark in remarks]
-    if sum(map(bool, terms)) < FEWEST_COMMENTS:
+    texts = (_EMOTICON.sub(" ", own_text(remark.text)) for remark in remarks)
+    terms, columns = term_matrix(terms_of(text, language) for text in texts)
+    if np.count_nonzero(np.diff(terms.indptr)) < FEWEST_COMMENTS:
         return []
-    vectors, columns = unit_vectors(terms)
+    vectors = unit_vectors(terms)
     known, points = terms_of(" ".join(article), language), []
     for name, members in _with_given_names(_merged(_clusters(vectors), terms), remarks):
         centre, typicality = _centre(vectors[members])
@@ -90,54 +99,73 @@ def _clusters(vectors: csr_array) -> list[list[int]]:
     """Groups by average linkage, the largest and closest first."""
     worded = np.flatnonzero(np.diff(vectors.indptr))
     sample = worded[:: math.ceil(len(worded) / MOST_CLUSTERED)]
-    cosines = (vectors[sample] @ vectors[sample].T).toarray()
-    likeness = _standardised(cosines)
-    # Two comments are also alike if the same others are like them, whatever words they share.
-    neighbours = np.maximum(likeness, 0) + np.diag(likeness.max(axis=1) + 1e-9)
-    neighbours /= np.linalg.norm(neighbours, axis=1, keepdims=True)
-    likeness = _standardised(likeness + _standardised(neighbours @ neighbours.T))
+    likeness = _likeness(vectors[sample])
     top = likeness.max() + _CUT
-    tree = linkage(squareform(top - likeness, checks=False), "average")
+    tree = linkage(top - squareform(likeness, checks=False), "average")
     labels = fcluster(tree, top - _CUT, "distance")
 
     scored = []
     for label in np.flatnonzero(np.bincount(labels) >= FEWEST_COMMENTS):
-        pairs = np.ix_(own := labels == label, own)
-        if squareform(cosines[pairs], checks=False).mean() * math.sqrt(own.sum()) >= _COHESION:
-            closeness = squareform(likeness[pairs], checks=False).mean()
+        own = labels == label
+        cohesion = squareform(_cosines(vectors[sample[own]]), checks=False).mean()
+        if cohesion * math.sqrt(own.sum()) >= _COHESION:
+            closeness = squareform(likeness[np.ix_(own, own)], checks=False).mean()
             scored.append((-own.sum() * math.sqrt(closeness), sample[own].tolist()))
     groups = [members for _, members in sorted(scored)]
     return _joined(groups, np.setdiff1d(worded, sample).tolist(), vectors)
 
 
-def _standardised(similarities: Floats) -> Floats:
-    """Without what is due to either comment being like everything, in standard deviations."""
-    others = 1 - np.eye(len(similarities))
-    means = (similarities * others).sum(axis=1) / (len(others) - 1)
-    centred: Floats = (similarities - means - means[:, None] + means.mean()) * others
-    return centred / (centred.std() or 1)
+def _cosines(vectors: csr_array) -> Floats:
+    cosines: Floats = (vectors @ vectors.T).toarray()
+    return cosines
 
 
-def _merged(groups: list[list[int]], terms: Sequence[Terms]) -> list[list[int]]:
+def _likeness(vectors: csr_array) -> Floats:
+    """Two comments are also alike if the same others are like them, whatever words they share."""
+    likeness = _standardise(_cosines(vectors))
+    neighbours = np.maximum(likeness, 0)
+    np.fill_diagonal(neighbours, likeness.max(axis=1) + 1e-9)
+    neighbours /= np.linalg.norm(neighbours, axis=1, keepdims=True)
+    neighbours = neighbours @ neighbours.T
+    likeness += _standardise(neighbours)
+    return _standardise(likeness)
+
+
+def _standardise(similarities: Floats) -> Floats:
+    """Take out what is due to either comment being like everything, and scale to deviations.
+
+    It works in place, since the matrices are most of the brief's memory.
+    """
+    np.fill_diagonal(similarities, 0)
+    means = similarities.sum(axis=1) / (len(similarities) - 1)
+    for part in (means, means[:, None], -means.mean()):
+        similarities -= part
+    np.fill_diagonal(similarities, 0)
+    similarities /= similarities.std() or 1
+    return similarities
+
+
+def _merged(groups: list[list[int]], terms: csr_array) -> list[list[int]]:
     """What most comments say makes none of them unusually alike, so it is split on trifles."""
-    kept: list[tuple[Terms, list[int]]] = []
+    kept: list[list[int]] = []
+    totals: list[Floats] = []  # of the first groups that are kept, at length 1
     for members in groups:
-        total: Terms = defaultdict(float)
-        for term, weight in (pair for index in members for pair in terms[index].items()):
-            total[term] += weight
-        same = (own for other, own in kept[:MOST_POINTS] if cosine(total, other) >= _SAME)
+        total = terms[members].sum(axis=0)
+        total /= np.linalg.norm(total)
+        same = (own for other, own in zip(totals, kept, strict=False) if total @ other >= _SAME)
         if first := next(same, None):
             first += members
         else:
-            kept.append((total, members))
-    return [members for _, members in kept]
+            kept.append(members)
+            totals = [*totals, total][:MOST_POINTS]
+    return kept
 
 
 def _joined(groups: list[list[int]], others: list[int], vectors: csr_array) -> list[list[int]]:
     """Another comment joins the nearest group, if it is as near as a middling member."""
     if groups and others:
-        centres, typicalities = zip(*(_centre(vectors[own]) for own in groups), strict=True)
-        nearness = vectors[others] @ np.array(centres).T / [*map(np.median, typicalities)]
+        rest, centres = vectors[others], (_centre(vectors[own]) for own in groups)
+        nearness = np.array([rest @ centre / np.median(typical) for centre, typical in centres]).T
         for index, row in zip(others, nearness, strict=True):
             if row.max() >= 1:
                 groups[row.argmax()].append(index)

@@ -2,8 +2,8 @@
 
 import functools
 import math
-from collections import Counter
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,7 +24,7 @@ def terms_of(text: str, language: Language) -> Terms:
     return {term: weight for word in words for term, weight in word_terms(word, language)}
 
 
-@functools.lru_cache(maxsize=2**15)
+@functools.lru_cache(maxsize=2**13)  # about 3 MB
 def word_terms(word: str, language: Language) -> tuple[tuple[str, float], ...]:
     """Its stem and then its pieces, or nothing for a stop word."""
     if language.is_stop_word(word):
@@ -39,14 +39,24 @@ def cosine(one: Terms, other: Terms) -> float:
     return product and product / math.hypot(*one.values()) / math.hypot(*other.values())
 
 
-def unit_vectors(texts: Sequence[Terms]) -> tuple[csr_array, list[str]]:
-    """A row of length 1 for each text that has a term, and the term of each column."""
-    counts = Counter(term for terms in texts for term in terms)
-    columns = {term: column for column, term in enumerate(counts)}
-    users = np.array([*counts.values()], float)
-    rarity = np.log((len(texts) + 1) / users) * np.where(users > 1, 1, _LONE_WEIGHT)
-    indexes = np.array([columns[term] for terms in texts for term in terms], int)
-    values = np.array([weight for terms in texts for weight in terms.values()]) * rarity[indexes]
-    rows = np.repeat(np.arange(len(texts)), [*map(len, texts)])
+def term_matrix(texts: Iterable[Terms]) -> tuple[csr_array, list[str]]:
+    """A row for each text, and the term of each column. It is far smaller than they would be."""
+    columns: dict[str, int] = {}
+    weights, indexes, starts = array("d"), array("i"), array("i", [0])
+    for terms in texts:
+        weights.extend(terms.values())
+        indexes.extend(columns.setdefault(term, len(columns)) for term in terms)
+        starts.append(len(indexes))
+    matrix = csr_array((weights, indexes, starts), (len(starts) - 1, len(columns)))
+    matrix.sort_indices()
+    return matrix, [*columns]
+
+
+def unit_vectors(terms: csr_array) -> csr_array:
+    """The rows with more weight on the terms that few have, at length 1 unless they are empty."""
+    users = np.bincount(terms.indices, minlength=terms.shape[1])
+    rarity = np.log((terms.shape[0] + 1) / users) * np.where(users > 1, 1, _LONE_WEIGHT)
+    values = terms.data * rarity[terms.indices]
+    rows = np.repeat(np.arange(terms.shape[0]), np.diff(terms.indptr))
     values /= np.sqrt(np.bincount(rows, values**2))[rows]
-    return csr_array((values, (rows, indexes)), (len(texts), len(counts))), [*counts]
+    return csr_array((values, terms.indices, terms.indptr), terms.shape)

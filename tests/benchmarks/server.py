@@ -94,14 +94,23 @@ def cpu_seconds(server):
 
 
 def peak_megabytes(server):
-    """The sum of the two processes' peaks, in which the pages that they share count once."""
+    """The sum of the processes' peaks since the last call. A page that they share counts once."""
 
-    def kilobytes(file, name):
-        return sum(map(int, re.findall(rf"^{name}:\s+(\d+)", file.read_text(), re.MULTILINE)))
+    def kilobytes(text, name):
+        return int(re.search(rf"^{name}:\s+(\d+)", text, re.MULTILINE)[1])
 
-    both = processes(server)
-    peaks = sum(kilobytes(each / "status", "VmHWM") for each in both)
-    return (peaks - kilobytes(both[1] / "smaps_rollup", "Shared_(?:Clean|Dirty)")) * 1024 // 10**6
+    total, files = 0, Counter()
+    for process in processes(server):
+        status, shares = ((process / name).read_text() for name in ("status", "smaps_rollup"))
+        total += kilobytes(status, "VmHWM") - kilobytes(status, "VmRSS")
+        total += kilobytes(shares, "Pss_Anon")
+        own = Counter()
+        for mapping in re.split(r"^VmFlags.*\n", (process / "smaps").read_text(), flags=re.M)[:-1]:
+            inode = mapping.split()[4]
+            own[inode] += kilobytes(mapping, "Rss") - kilobytes(mapping, "Anonymous")
+        files |= own
+        (process / "clear_refs").write_text("5")
+    return (total + files.total()) * 1024 // 10**6
 
 
 def measure(name, server, loads, duration, meanwhile=lambda: None):
@@ -123,8 +132,9 @@ def measure(name, server, loads, duration, meanwhile=lambda: None):
                 until = time.monotonic()
     total, cpu = time.monotonic() - start, cpu_seconds(server) - before
     print(
-        f"{name} ({other.result():.1f} s): {cpu[0] / total:.0%} of a core for writing and "
-        f"{cpu[1] / total:.0%} for HTTP, peak of {peak_megabytes(server)} MB"
+        f"{name} ({other.result():.1f} s): {cpu[0] / total:.0%} of a core for writing, "
+        f"{cpu[1] / total:.0%} for HTTP and {cpu[2] / total:.0%} in the background, "
+        f"peak of {peak_megabytes(server)} MB"
     )
     for kind, load in zip(loads, running, strict=True):
         median, p99 = np.percentile(load.seconds, [50, 99]) * 1000

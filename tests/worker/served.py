@@ -40,9 +40,11 @@ class Served:
         return self
 
     def pids(self):
-        """Those of the process that writes, and of the one that answers HTTP."""
-        pid = self.process.pid
-        return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
+        """Those of the processes that write, answer HTTP and work in the background."""
+        pids = [self.process.pid]
+        for pid in pids:
+            pids += map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+        return pids
 
     def ask(self, path, body=None, **headers):
         """The answer's status and its body, which is parsed if it is JSON."""

@@ -11,7 +11,7 @@ from worker.archive.excerpts import excerpt
 from worker.archive.findings import MOST_COMMENTS, Addressed, Findings
 from worker.archive.search import containing
 from worker.archive.span import ALWAYS, Span
-from worker.archive.tables import decode_comment, strong_sentences
+from worker.archive.tables import decode_comment, decode_comments, strong_sentences
 from worker.archive.terms import terms
 from worker.archive.versions import per_version
 from worker.results import AlignmentRecord, ScoredSentence, Sentence, TopicsRecord
@@ -92,12 +92,12 @@ class Discussion:
         row = self._db.execute(query, [key, self.id]).fetchone()
         return decode_comment(row[0]) if row else None
 
-    def latest(self, span: Span = ALWAYS) -> list[AlignmentRecord]:
-        """Ties go by id, so that the choice does not depend on the order of arrival."""
+    def latest(self, span: Span = ALWAYS) -> bytes:
+        """Their records, as JSON Lines. Ties go by id, and not by the order of arrival."""
         return self._records(f"{span.condition()} ORDER BY time DESC, id LIMIT {MOST_COMMENTS}")
 
-    def reports(self, span: Span) -> list[AlignmentRecord]:
-        """The latest comments that report an error."""
+    def reports(self, span: Span) -> bytes:
+        """The same for the comments that report an error."""
         linked = "SELECT comment FROM links WHERE (article, kind, target) = (?1, 'kind', 'error')"
         condition = f"number IN ({linked}) AND {span.condition()}"
         return self._records(f"{condition} ORDER BY time DESC, id LIMIT {MOST_COMMENTS}")
@@ -106,7 +106,7 @@ class Discussion:
         """Every corrected comment, and the latest `most` of the others."""
         corrected = "placed_by IN ('editor', 'reviewer')"
         others = f"({corrected}) IS NOT TRUE ORDER BY time DESC, number DESC LIMIT {most}"
-        return self._records(corrected) + self._records(others)
+        return [*decode_comments(self._records(corrected)), *decode_comments(self._records(others))]
 
     def fellows(self, kind: Addressed, comment_id: str) -> list[str]:
         """The comments of the point or question that this one is in, or was in until removed."""
@@ -155,11 +155,11 @@ class Discussion:
         whole = f"WITH pair(a, b) AS ({query}) SELECT json_group_array(json_array(a, b)) FROM pair"
         return dict(msgspec.json.decode(self._db.execute(whole, [self.id, *values]).fetchone()[0]))
 
-    def _records(self, clauses: str) -> list[AlignmentRecord]:
-        query = f"""SELECT CAST(group_concat(record) AS BLOB) FROM (SELECT record FROM comments
-                    WHERE article = ? AND {clauses})"""
-        (records,) = self._db.execute(query, [self.id]).fetchone()
-        return msgspec.json.decode(b"[%b]" % (records or b""), type=list[AlignmentRecord])
+    def _records(self, clauses: str) -> bytes:
+        """They are chosen by number, or the sorting would hold them all once more."""
+        query = f"""SELECT CAST(group_concat(record, char(10)) AS BLOB) FROM comments
+                    WHERE number IN (SELECT number FROM comments WHERE article = ? AND {clauses})"""
+        return self._db.execute(query, [self.id]).fetchone()[0] or b""
 
     def _spellings(self, stems: list[str]) -> dict[str, str]:
         """The commonest of each, and of equals one in lower case."""

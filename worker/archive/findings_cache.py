@@ -3,7 +3,10 @@
 import math
 import threading
 import time
-from typing import NamedTuple, get_args
+from collections.abc import Callable
+from functools import partial
+from operator import call
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from cachetools import LRUCache
 
@@ -11,7 +14,8 @@ from worker.archive.archive import ArchiveReader
 from worker.archive.discussion import Discussion, find
 from worker.archive.findings import MOST_COMMENTS, Addressed, Findings, Group, Reading
 from worker.archive.span import ALWAYS, Span
-from worker.results import to_json
+from worker.archive.tables import decode_comments
+from worker.results import TopicsRecord, to_json
 
 # Changes are taken in once they have reached this share of the comments, or waited this long.
 _SHARE, _SECONDS = 0.02, 30
@@ -21,6 +25,8 @@ _CACHE_BYTES = 4 * 2**20  # as JSON
 # An article's id, and how many of its comments come before and after the span. A span that ends
 # now has other bounds each second, but mostly the same comments.
 _Key = tuple[str, int, int]
+_Found = TypeVar("_Found")
+Run = Callable[[Callable[[], Any]], Any]  # It calls a function, perhaps in another process.
 
 
 class _Entry(NamedTuple):
@@ -31,8 +37,8 @@ class _Entry(NamedTuple):
 
 
 class FindingsCache:
-    def __init__(self, archive: ArchiveReader) -> None:
-        self._archive = archive
+    def __init__(self, archive: ArchiveReader, run: Run = call) -> None:
+        self._archive, self._run = archive, run
         self._finding, self._lock = threading.Lock(), threading.Lock()
         self._entries = LRUCache[_Key, _Entry](_CACHE_BYTES, _size)
         # Each has the article's revision. They are too few and too urgent to lag as points may.
@@ -69,7 +75,7 @@ class FindingsCache:
                 return errors
             reports = discussion.reports(span)
         with self._finding:
-            errors = Reading(discussion.article, reports).errors()
+            errors = self._read(Reading.errors, discussion.article, reports)
         with self._lock:
             self._errors[key] = discussion.revision, errors
         return errors
@@ -88,7 +94,7 @@ class FindingsCache:
             if found := self._fresh(key := _key(discussion, span), discussion):
                 return found
             comments = discussion.latest(span)
-        found = Reading(discussion.article, comments).findings()
+        found = self._read(Reading.findings, discussion.article, comments)
         for kind in get_args(Addressed):
             for ids in found.groups(kind):
                 keys = (f"{kind}/{id}" for id in ids[:_FELLOWS])
@@ -97,6 +103,12 @@ class FindingsCache:
             self._entries[key] = _Entry(
                 found, discussion.erased, discussion.changes, time.monotonic()
             )
+        return found
+
+    def _read(
+        self, finding: Callable[[Reading], _Found], article: TopicsRecord, comments: bytes
+    ) -> _Found:
+        found: _Found = self._run(partial(_find_in, finding, article, comments))
         return found
 
     def _entry(self, key: _Key, discussion: Discussion) -> _Entry | None:
@@ -112,6 +124,12 @@ class FindingsCache:
         may_wait = changes < _SHARE * discussion.total or discussion.total > MOST_COMMENTS
         is_recent = time.monotonic() < entry.time + _SECONDS
         return entry.found if not changes or (may_wait and is_recent) else None
+
+
+def _find_in(
+    finding: Callable[[Reading], object], article: TopicsRecord, comments: bytes
+) -> object:
+    return finding(Reading(article, decode_comments(comments)))
 
 
 def _size(entry: object) -> int:

@@ -76,7 +76,8 @@ END;
 """
 NO_TIME = float("-inf")
 
-decode_comment = msgspec.json.Decoder(AlignmentRecord).decode
+_decoder = msgspec.json.Decoder(AlignmentRecord)
+decode_comment, decode_comments = _decoder.decode, _decoder.decode_lines
 
 
 @dataclass

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from importlib import import_module
+from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ from worker.folder.backend import FolderBackend, Status
 from worker.folder.errors import explained
 from worker.folder.link import Link, linked
 from worker.server.access import Endpoint
+from worker.server.background import Background
 from worker.server.request import Request
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from worker.server.responses import Handler
 
 _M_ARENA_MAX = -8  # in malloc.h
+_MAY_FORK = sys.platform == "linux"  # macOS's own libraries may crash in a forked process.
 
 
 def serve_folder(
@@ -49,8 +52,7 @@ def serve_folder(
     status = Status.shared()
     prepare = partial(_prepare_http, status, input_format, endpoint, wrap)
     with _until_signal(), ExitStack() as http:
-        # macOS's own libraries may crash in a forked process.
-        link = http.enter_context(linked(prepare, forked=sys.platform == "linux"))
+        link = http.enter_context(linked(partial(prepare, _MAY_FORK), forked=_MAY_FORK))
         from models.methods import warm_up
         from worker.folder.data_folder import DataFolder
         from worker.folder.writer import FolderWriter
@@ -60,7 +62,7 @@ def serve_folder(
         with closing(DataFolder(data, load_models(), verified=False)) as folder, http:
             if folder.is_exclusive:
                 http.close()
-                link = http.enter_context(linked(prepare, forked=False))
+                link = http.enter_context(linked(partial(prepare, False), forked=False))
             database, writer = folder.database, FolderWriter(folder, status)
             link.functions = {
                 "submit": writer.submit,
@@ -90,12 +92,15 @@ def _prepare_http(
     input_format: InputFormat,
     endpoint: Endpoint,
     wrap: Callable[["Handler"], "Handler"],
+    may_fork: bool,
     link: Link,
 ) -> None:
     from aiohttp.web import Response
 
     from worker.server.application import Application
     from worker.server.listener import listen
+
+    run = Background().run if may_fork else call
 
     def metrics(request: Request) -> Response:
         wishes = {name: request.headers.get(name, "") for name in ("Accept", "Accept-Encoding")}
@@ -108,7 +113,7 @@ def _prepare_http(
         archive.note_fellows = partial(link.call, "note_fellows")
         link.functions["await_readers"] = archive.await_readers
         backend = FolderBackend(file, partial(link.call, "submit"))
-        application = Application(archive, status, backend, input_format, endpoint, metrics)
+        application = Application(archive, status, backend, input_format, endpoint, metrics, run)
         return listen(wrap(application), endpoint)
 
     link.functions["listen"] = listen_over
@@ -131,10 +136,10 @@ def serve_kafka(
     from worker.server.listener import listen
 
     with _until_signal():
-        archive = Archive()
+        run, archive = Background().run if _MAY_FORK else call, Archive()
         follower = Follower(cluster, names, archive)
         relay = Relay(cluster, names, input_format)
-        listen(Application(archive, follower, relay, input_format, endpoint), endpoint)
+        listen(Application(archive, follower, relay, input_format, endpoint, run=run), endpoint)
         follower.run()
 
 

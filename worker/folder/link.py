@@ -1,4 +1,4 @@
-"""Calls between the server's two processes, over a pair of sockets that nothing else can reach."""
+"""Calls between two of the server's processes, over sockets that nothing else can reach."""
 
 import gc
 import multiprocessing
@@ -64,7 +64,7 @@ class Link:
     def _give_up(self) -> None:
         with suppress(KeyError):
             while True:
-                error = FatalError("One of the server's two processes has ended.")
+                error = FatalError("One of the server's processes has ended.")
                 self._pending.popitem()[1].set_exception(error)
 
     def _send(self) -> None:

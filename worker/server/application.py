@@ -1,12 +1,14 @@
 """The application: it finds a request's route, applies its guard, and formats any error."""
 
+from operator import call
+
 from aiohttp.web import Response
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from producers.errors import FatalError
 from producers.parsing.mapping import InputFormat
 from worker.archive.archive import ArchiveReader
-from worker.archive.findings_cache import FindingsCache
+from worker.archive.findings_cache import FindingsCache, Run
 from worker.archive.urgency import refuse_if_urgent
 from worker.server.access import Endpoint
 from worker.server.api import Api
@@ -27,8 +29,9 @@ class Application:
         input_format: InputFormat,
         endpoint: Endpoint,
         metrics: Handler | None = None,
+        run: Run = call,
     ) -> None:
-        findings = FindingsCache(archive)
+        findings = FindingsCache(archive, run)
         self._feed, self._backend = feed, backend
         self.pages = LivePages(archive, feed, findings, editable=bool(endpoint.token))
         self.routes = Routes(

@@ -6,6 +6,8 @@ import resource
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.commands import newsalign, write_lines
 from tests.worker.folder.crash import post_through_a_kill
 from tests.worker.scene import TEXT
@@ -98,10 +100,10 @@ def test_a_server_and_its_folder(tmp_path):
     assert not any(secret in log.read_text() for secret in (TOKEN, "Zebedee", "Traceback"))
 
 
-def test_its_two_processes_work_as_one(tmp_path):
+def test_its_processes_work_as_one(tmp_path):
     data, log = tmp_path / "data", tmp_path / "log"
     with Served(log, "--data", data) as server, ThreadPoolExecutor() as pool:
-        writer, answerer = server.wait_until_ready().pids()
+        writer, answerer, background = server.wait_until_ready().pids()
         server.post("articles", ARTICLE)
         asked = "Does anyone know when the night bus fares will double?"
         server.post("comments", [says(id, f"I am {id}. {asked}") for id in ("q1", "q2")])
@@ -121,10 +123,17 @@ def test_its_two_processes_work_as_one(tmp_path):
         server.post("comments", says("q1", deleted=True))
         assert askers() == {"q2"}  # The writer has been told who else asked.
 
-        os.kill(answerer, signal.SIGTERM)  # A service manager may send it to both.
-        assert server.ask("/readyz")[0] == 200
-        os.kill(answerer, signal.SIGKILL)
+        for pid in (answerer, background):
+            os.kill(pid, signal.SIGTERM)  # A service manager may send it to all.
+        server.post("comments", says("q3", asked))
+        assert server.ask("/api/brief?article_id=a")[0] == 200
+
+        os.kill(background, signal.SIGKILL)
+        server.post("comments", says("q3", deleted=True))
+        with pytest.raises(ConnectionError):
+            server.ask("/api/brief?article_id=a")
         assert server.process.wait(30) == 1
     assert sorted(path.name for path in data.iterdir()) == ["lock", "newsalign.sqlite"]
-    assert "two processes has ended" in log.read_text()
+    assert "background process has ended" in log.read_text()
+    assert "processes has ended" in log.read_text()
     assert "Traceback" not in log.read_text()

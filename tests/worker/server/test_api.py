@@ -22,6 +22,7 @@ from worker.archive import discussion, findings_cache
 from worker.archive.archive import Archive
 from worker.archive.listing import CommentFilter, Listing
 from worker.archive.search import containing
+from worker.archive.tables import decode_comments
 from worker.server import api
 
 ASKED = "Where will the library books go?"
@@ -163,20 +164,20 @@ def test_a_search_looks_for_each_word_once():
 
 
 def test_briefs_and_lists_share_a_bounded_reading(site, monkeypatch):
-    read, find = [], findings_cache.Reading
+    read, find = [], findings_cache._find_in
 
-    def counted(article, comments):
-        read.append([each.comment_id for each in comments])
-        return find(article, comments)
+    def counted(finding, article, comments):
+        read.append({each.comment_id for each in decode_comments(comments)})
+        return find(finding, article, comments)
 
-    monkeypatch.setattr(findings_cache, "Reading", counted)
+    monkeypatch.setattr(findings_cache, "_find_in", counted)
     monkeypatch.setattr(discussion, "MOST_COMMENTS", 2)
     site.ids(theme="pools")
     for span in ({}, {"since": "2025-01-01"}, {"until": "2025-03-05"}):
         assert site.api("brief", **span)["articles"][0]["comments"] == 7
     site.put(removal("spam"))
     site.api("brief")
-    assert read == [["spam", "pools"], ["pools", "pool"]]
+    assert read == [{"spam", "pools"}, {"pools", "pool"}]
 
 
 def test_slow_reads_leave_room_for_quick_ones(monkeypatch):
@@ -194,14 +195,14 @@ def test_a_point_keeps_no_deleted_words(site, monkeypatch):
 
     site.put(*RAISING, *(comment(f"other{n}", text) for n, text in enumerate(CHATTER)))
     assert "football stadium" in html()
-    reading = findings_cache.Reading
+    reading = findings_cache._find_in
 
     def with_removals_meanwhile(*arguments):
         site.put(*(removal(each["comment_id"]) for each in RAISING))
         return reading(*arguments)
 
     site.put(removal("spam"))
-    monkeypatch.setattr(findings_cache, "Reading", with_removals_meanwhile)
+    monkeypatch.setattr(findings_cache, "_find_in", with_removals_meanwhile)
     assert "stadium" not in html()
 
 

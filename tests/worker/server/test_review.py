@@ -40,7 +40,8 @@ def test_a_comment_comes_with_its_parent_and_every_sentence(site):
 
 def test_the_choice_is_bounded_and_leaves_the_archive_free(site, monkeypatch):
     def choose(comments, limit):
-        assert [each.comment_id for each in comments] == ["corrected", "spam", "pools", "pool"]
+        comments = sorted(comments, key=lambda each: each.comment_id)
+        assert [each.comment_id for each in comments] == ["corrected", "pool", "pools", "spam"]
         site.put(removal("spam"), comment("pools", "Placed meanwhile.", via="editor"))
         return comments[1:]
 
