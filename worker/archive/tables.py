@@ -49,9 +49,10 @@ CREATE INDEX comments_by_parent ON comments (parent) WHERE parent IS NOT NULL;
 CREATE TABLE counts (article TEXT PRIMARY KEY, lists BLOB) WITHOUT ROWID;
 
 -- Everything that a comment names, pinned or not: a `kind` is topic, sentence, term or kind.
+-- They are in order of arrival, and not of score, so that a walk over an article writes few pages.
 CREATE TABLE links (
     article TEXT, kind TEXT, target, score REAL, comment INT, word TEXT,
-    PRIMARY KEY (article, kind, target, score DESC, comment)
+    PRIMARY KEY (article, kind, target, comment)
 ) WITHOUT ROWID;
 
 -- A point or a question is known by the id of any of its comments. When one is removed, this keeps
@@ -65,12 +66,10 @@ CREATE TRIGGER comment_added AFTER INSERT ON comments BEGIN
     FROM json_each(new.links);
 END;
 CREATE TRIGGER comment_removed AFTER DELETE ON comments BEGIN
-    DELETE FROM links WHERE (article, kind, target, score, comment) IN (
-        SELECT article, kind, target, score, comment FROM json_each(old.links) CROSS JOIN links
-        WHERE (article, kind, target, score, comment) = (
-            old.article, json_extract(value, '$[0]'), json_extract(value, '$[1]'),
-            json_extract(value, '$[2]'), old.number
-        )
+    DELETE FROM links WHERE (article, kind, target, comment) IN (
+        SELECT article, kind, target, comment FROM json_each(old.links) CROSS JOIN links
+        WHERE (article, kind, target, comment)
+            = (old.article, json_extract(value, '$[0]'), json_extract(value, '$[1]'), old.number)
     );
 END;
 """

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _LOADED_AT_ONCE = 1000  # records to a transaction
 _LOADING_SECONDS = 1.0
+_PUBLISHED_AT_ONCE = 16  # outputs of unfinished work, so that its time includes their publishing
 
 
 class Written(NamedTuple):
@@ -72,9 +73,10 @@ class DataFolder:
                 while (own := scheduler.offer(event, receipt, defer=is_late)) is None:
                     outputs += scheduler.resume()
                 outputs += own
+            self._publish(outputs)
             deadline = max(deadline - seconds / 2, time.monotonic() + seconds / 10)
             while scheduler.busy and time.monotonic() < deadline:
-                outputs += scheduler.resume()
+                outputs += self._resume(deadline)
             comment_times += scheduler.take_comment_times()
         return Written(receipts, outputs, comment_times)
 
@@ -104,6 +106,17 @@ class DataFolder:
             self.database.roll_back()
             self.scrub()
 
+    def _resume(self, deadline: float) -> list[Output]:
+        outputs = self._scheduler.resume()
+        while self.busy and len(outputs) < _PUBLISHED_AT_ONCE and time.monotonic() < deadline:
+            outputs += self._scheduler.resume()
+        self._publish(outputs)
+        return outputs
+
+    def _publish(self, outputs: list[Output]) -> None:
+        if changes := [o for o in outputs if isinstance(o, ArticleOutput | CommentOutput)]:
+            self.database.publish(changes)
+
     @cached_property
     def _scheduler(self) -> Scheduler:
         """It holds the unfinished work, so a failed transaction discards it."""
@@ -114,10 +127,7 @@ class DataFolder:
     def _transaction(self) -> Iterator[tuple[Scheduler, Written]]:
         try:
             with explained(self.file):
-                yield self._scheduler, (written := Written([], [], []))
-                outputs = written.outputs
-                if changes := [o for o in outputs if isinstance(o, ArticleOutput | CommentOutput)]:
-                    self.database.publish(changes)
+                yield self._scheduler, Written([], [], [])
                 self.database.commit()
         except BaseException:
             vars(self).pop("_scheduler", None)

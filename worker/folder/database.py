@@ -30,7 +30,7 @@ FORMAT = 2
 FILE_NAME = "newsalign.sqlite"
 
 _UPGRADED_AT_ONCE = 1000  # records
-_SWEPT_AT_ONCE = 1000  # pages, which take a few milliseconds
+_SWEPT_AT_ONCE = 500  # pages, which take a few milliseconds
 _CHECKPOINT_TRIES = 3  # Among many readers, a new one may have to share an older one's snapshot.
 
 # `results` orders the last changes. It has the `record` of a removal, and the archive has the rest.

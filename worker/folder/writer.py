@@ -22,12 +22,12 @@ from worker.results import AlignmentRecord, Answer
 
 log = logging.getLogger(__name__)
 
-MAINTENANCE_SECONDS = 0.5  # A scrub holds up writes, for longer the more has been written.
+MAINTENANCE_SECONDS = 0.25  # A scrub holds up writes, for longer the more has been written.
 _TRANSACTION_SECONDS = 0.06  # of work, for which the next request may have to wait
 _PAUSE_SECONDS = 0.025  # the longest that the writer idles for more requests, or for a reader
 # The server takes 100 requests at once, and those held for a busy article must not use them up.
 MOST_HELD = 50
-_MOST_PUT_OFF = 16  # scrubs, so that replaced text goes within ten seconds
+_MOST_PUT_OFF = 25  # scrubs, so that replaced text goes within ten seconds
 
 
 @dataclass

@@ -75,9 +75,9 @@ def test_routine_scrubs_give_way_to_a_long_read_but_not_for_ever(folder, monkeyp
     writer, scrubbed = FolderWriter(folder, Status()), []
     monkeypatch.setattr(folder, "scrub", lambda: scrubbed.append(turn))
     with folder.database.archive.reading():
-        for turn in range(18):  # noqa: B007
+        for turn in range(27):  # noqa: B007
             writer._maintain()
-    assert scrubbed == [16]
+    assert scrubbed == [25]
 
 
 def test_erasure_reaches_every_index(folder):
