@@ -94,7 +94,10 @@ def cpu_seconds(server):
 
 
 def peak_megabytes(server):
-    """The sum of the processes' peaks since the last call. A page that they share counts once."""
+    """The sum of the processes' peaks since the last call, and how much of that is mapped files.
+
+    A page that they share counts once.
+    """
 
     def kilobytes(text, name):
         return int(re.search(rf"^{name}:\s+(\d+)", text, re.MULTILINE)[1])
@@ -110,7 +113,7 @@ def peak_megabytes(server):
             own[inode] += kilobytes(mapping, "Rss") - kilobytes(mapping, "Anonymous")
         files |= own
         (process / "clear_refs").write_text("5")
-    return (total + files.total()) * 1024 // 10**6
+    return [size * 1024 // 10**6 for size in (total + files.total(), files.total())]
 
 
 def measure(name, server, loads, duration, meanwhile=lambda: None):
@@ -131,10 +134,11 @@ def measure(name, server, loads, duration, meanwhile=lambda: None):
             if not (is_over := is_over or (other.done() and until > start + duration)):
                 until = time.monotonic()
     total, cpu = time.monotonic() - start, cpu_seconds(server) - before
+    peak, files = peak_megabytes(server)
     print(
         f"{name} ({other.result():.1f} s): {cpu[0] / total:.0%} of a core for writing, "
         f"{cpu[1] / total:.0%} for HTTP and {cpu[2] / total:.0%} in the background, "
-        f"peak of {peak_megabytes(server)} MB"
+        f"peak of {peak} MB ({files} in files)"
     )
     for kind, load in zip(loads, running, strict=True):
         median, p99 = np.percentile(load.seconds, [50, 99]) * 1000

@@ -47,7 +47,8 @@ class Newspaper:
         return response
 
     def _post_comment(self, article: TopicsRecord, request: Request) -> Response:
-        if request.headers.get("Content-Type") != "application/json":  # as no site's form can send
+        # Another site's form cannot send this type.
+        if request.headers.get("Content-Type", "").partition(";")[0] != "application/json":
             return json_response({"error": "the body must be JSON"}, 415)
         comment = {
             "id": str(uuid.uuid4()),

@@ -7,6 +7,8 @@ from io import BytesIO
 from typing import IO
 from urllib.parse import parse_qsl
 
+import werkzeug.urls  # noqa: F401 (it registers the handler of errors)
+
 from worker.results import Answer
 
 
@@ -23,5 +25,6 @@ class Request:
     answers: Future[list[Answer]] | None = None  # once its records have been handed on
 
     def __post_init__(self) -> None:
-        # If a name is repeated, its first value counts.
-        self.args = dict(reversed(parse_qsl(self.query, keep_blank_values=True)))
+        # An escape that is not UTF-8 stays as it is, and of a repeated name the first counts.
+        pairs = parse_qsl(self.query, keep_blank_values=True, errors="werkzeug.url_quote")
+        self.args = dict(reversed(pairs))

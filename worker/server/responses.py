@@ -37,4 +37,5 @@ def conditional(request: Request, response: Response, tag: str = "") -> Response
     if (known := request.headers.get("If-None-Match")) and parse_etags(known).contains_weak(tag):
         response.set_status(304)
         response.body = None
+        del response.headers["Content-Type"]
     return response

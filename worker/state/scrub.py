@@ -25,11 +25,14 @@ def all_pages(database: Path) -> range:
     return range(1, database.stat().st_size // PAGE_BYTES + 1)
 
 
+def log_of(database: Path) -> Path:
+    return database.with_name(f"{database.name}-wal")
+
+
 def logged_traces(database: Path) -> set[int]:
     """The numbers of the pages in the write-ahead log that need zeroing."""
-    log = database.with_name(f"{database.name}-wal")
     frame, pages = _FRAME_HEADER_BYTES + PAGE_BYTES, set[int]()
-    with log.open("rb") as file:
+    with log_of(database).open("rb") as file:
         file.seek(_WAL_HEADER_BYTES)
         while frames := file.read(frame * _FRAMES_AT_ONCE):
             for at in range(0, len(frames) - frame + 1, frame):

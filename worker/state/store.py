@@ -229,10 +229,11 @@ class Store:
 
         It looks at the pages that were written since the last call, and `also` at those given.
         """
-        if not self._path:
-            return
+        pages = set(also)
         try:
-            pages = scrub.logged_traces(self._path).union(also)
+            if not self._path or not (pages or scrub.log_of(self._path).stat().st_size):
+                return
+            pages |= scrub.logged_traces(self._path)
             # While another process reads, the log stays, and the next scrub has its pages again.
             self._db.execute("PRAGMA busy_timeout = 0")
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()

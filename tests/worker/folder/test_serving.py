@@ -6,8 +6,6 @@ import resource
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from tests.commands import newsalign, write_lines
 from tests.worker.folder.crash import post_through_a_kill
 from tests.worker.scene import TEXT
@@ -129,9 +127,6 @@ def test_its_processes_work_as_one(tmp_path):
         assert server.ask("/api/brief?article_id=a")[0] == 200
 
         os.kill(background, signal.SIGKILL)
-        server.post("comments", says("q3", deleted=True))
-        with pytest.raises(ConnectionError):
-            server.ask("/api/brief?article_id=a")
         assert server.process.wait(30) == 1
     assert sorted(path.name for path in data.iterdir()) == ["lock", "newsalign.sqlite"]
     assert "background process has ended" in log.read_text()

@@ -108,7 +108,7 @@ def test_a_client_that_waits_to_send_its_body_is_told_to_go_on(site):
 
 def test_the_address_reaches_the_application(site):
     assert ask(site, "GET", "//%C3%A9?q=a%26%2B+%C3%A9") == (200, "/é a&+ é".encode())
-    assert ask(site, "GET", "/?q=%FF&q=b") == (200, "/ \ufffd".encode())
+    assert ask(site, "GET", "/?q=%FF&q=b") == (200, b"/ %FF")
     site.request("HEAD", "/?q=a")
     assert site.getresponse().headers["Content-Length"] == "3"
 

@@ -1,5 +1,6 @@
 """The SQLite copy: erasure, and damage."""
 
+import os
 import random
 import re
 import sqlite3
@@ -64,6 +65,14 @@ def test_deleted_text_is_in_no_file(tmp_path):
         assert secrets_in(tmp_path) == live
         assert {comment.arrival for comment in store.comments("a")} == live
     verify(tmp_path / "0.sqlite")
+
+
+def test_a_scrub_of_an_idle_store_touches_no_file(tmp_path):
+    with closing(Store(tmp_path / "0.sqlite")) as store:
+        store.scrub()
+        os.utime(log := tmp_path / "0.sqlite-wal", (0, 0))
+        store.scrub()
+        assert log.stat().st_mtime == 0
 
 
 def test_secure_delete_alone_leaves_some_which_the_next_start_removes(tmp_path, monkeypatch):
