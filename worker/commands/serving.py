@@ -69,10 +69,11 @@ def serve_folder(
                 "note_fellows": database.archive.note_fellows,
                 "metrics": _metrics,
             }
-            started(link.call("listen", folder.file).result())
+            listening = link.call("listen", folder.file)
+            warm_up(folder.models.method)  # while the other process is still importing
+            started(listening.result())
             http.callback(setattr, database, "await_readers", database.await_readers)
             database.await_readers = lambda patience: link.call("await_readers", patience).result()
-            warm_up(folder.models.method)
             gc.freeze()  # or each full collection would go over all of numba's objects
             writer.run()
 
