@@ -15,7 +15,7 @@ from tests.worker.scene import Scene, article, at, comment, move
 from tests.worker.server.filled_site import FilledSite
 from worker.archive.tables import Tables
 from worker.engine.scheduler import Scheduler
-from worker.folder.changes import read_changes
+from worker.folder.changes import RECORD, read_changes
 from worker.folder.data_folder import DataFolder
 from worker.results import AlignmentRecord, TopicsRecord
 from worker.state import codec
@@ -125,10 +125,11 @@ def test_a_released_result_is_relearnt_and_comes_back(tmp_path, method):
         assert list(store.comments("a")) == before
 
 
-def test_a_data_folder_keeps_its_results_and_its_cursors(tmp_path):
-    path = shutil.copytree(DATA_FOLDERS / "format-1-values-2", tmp_path / "data")
+@pytest.mark.parametrize(("number", "record"), [(1, "record"), (2, RECORD)], ids=["1", "2"])
+def test_a_data_folder_keeps_its_results_and_its_cursors(tmp_path, number, record):
+    path = shutil.copytree(DATA_FOLDERS / f"format-{number}-values-2", tmp_path / "data")
     with closing(sqlite3.connect(path / "newsalign.sqlite")) as db:
-        records = [record for (record,) in db.execute("SELECT record FROM results ORDER BY place")]
+        records = [each for (each,) in db.execute(f"SELECT {record} FROM results ORDER BY place")]
         query = "SELECT runs.id || '-' || max(place) FROM runs, results WHERE last_place IS NULL"
         (cursor,) = db.execute(query).fetchone()
     with closing(DataFolder(path, Scene().models)) as folder:
@@ -154,11 +155,12 @@ def test_a_data_folder_keeps_its_results_and_its_cursors(tmp_path):
     assert (comments["moved"].scope, comments["moved"].extra) == ("passage", {"name": "Reader"})
 
 
-def test_an_upgrade_that_fails_changes_nothing(tmp_path, monkeypatch):
+@pytest.mark.parametrize("number", [1, 2])
+def test_an_upgrade_that_fails_changes_nothing(tmp_path, monkeypatch, number):
     def fail(*_):
         raise sqlite3.OperationalError("database or disk is full")
 
-    path = shutil.copytree(DATA_FOLDERS / "format-1-values-2", tmp_path / "data")
+    path = shutil.copytree(DATA_FOLDERS / f"format-{number}-values-2", tmp_path / "data")
     before = (path / "newsalign.sqlite").read_bytes()
     monkeypatch.setattr(Tables, "_put_comment", fail)
     with pytest.raises(FatalError, match="has room"):

@@ -57,7 +57,7 @@ CREATE TABLE links (
 
 -- A point or a question is known by the id of any of its comments. When one is removed, this keeps
 -- the ids of the others, under an address such as point/ID.
-CREATE TABLE former_fellows (address TEXT PRIMARY KEY, ids TEXT);
+CREATE TABLE IF NOT EXISTS former_fellows (address TEXT PRIMARY KEY, ids TEXT);
 
 CREATE TRIGGER comment_added AFTER INSERT ON comments BEGIN
     INSERT OR IGNORE INTO links

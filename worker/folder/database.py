@@ -26,7 +26,7 @@ from worker.state.values import StoredComment
 log = logging.getLogger(__name__)
 
 # Raise it for a change here, or to the archive's tables, `store.LAYOUT` or `codec.FORMAT`.
-FORMAT = 2
+FORMAT = 3
 FILE_NAME = "newsalign.sqlite"
 
 _UPGRADED_AT_ONCE = 1000  # records
@@ -45,6 +45,11 @@ CREATE TABLE results (
 );
 CREATE TABLE runs (id TEXT PRIMARY KEY, last_place INTEGER);
 COMMIT;
+"""
+# Format 1 has every record in `results`. Format 2's are put back there, to be indexed afresh.
+_UNDO_FORMAT_2 = f"""
+UPDATE results SET record = {RECORD};
+DROP TABLE revision; DROP TABLE articles; DROP TABLE comments; DROP TABLE places; DROP TABLE links;
 """
 
 
@@ -82,8 +87,8 @@ class Database(Store):
         try:
             if not found:
                 self._db.executescript(_FORMAT_1)
-            if found < 2:
-                self._upgrade()
+            if found < FORMAT:
+                self._upgrade(found)
             self.archive = ArchiveReader(path)
         except BaseException:
             super().close()
@@ -139,9 +144,10 @@ class Database(Store):
         self._db.execute("INSERT OR IGNORE INTO runs VALUES (?, NULL)", [self._run])
         self._is_run_stored = True
 
-    def _upgrade(self) -> None:
-        """Move format 1's records into the archive, in one transaction."""
-        self._db.executescript(f"BEGIN; {TABLES} UPDATE folder SET format = 2;")
+    def _upgrade(self, found: int) -> None:
+        """Move the records into a new archive, in one transaction."""
+        undo = _UNDO_FORMAT_2 if found == 2 else ""
+        self._db.executescript(f"BEGIN; {undo} {TABLES} UPDATE folder SET format = {FORMAT};")
         if self._db.execute("SELECT 1 FROM results").fetchone():
             log.info("Upgrading the data folder, which happens only once")
         tables = Tables(self._db, {})
