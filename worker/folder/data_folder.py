@@ -93,13 +93,17 @@ class DataFolder:
                 yield from self.write([], _LOADING_SECONDS).outputs
             self.scrub()
 
-    def scrub(self) -> None:
-        """Leave no trace of deleted text. If the disk does not allow it, the next call does it."""
+    def scrub(self, patience: float = -1) -> bool:
+        """Leave no trace of deleted text. If the disk does not allow it, the next call does it.
+
+        It gives up, and returns False, if a read takes over `patience` seconds.
+        """
         try:
             with explained(self.file):
-                self.database.scrub()
+                return self.database.scrub_after_reads(patience)
         except WriteError as error:
             log.warning("Deleted text may still be on the disk. %s", error)
+            return True
 
     def close(self) -> None:
         with self._stack, suppress(FatalError):

@@ -6,9 +6,9 @@ The two change in one transaction, so a crash cannot part them.
 import logging
 import secrets
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -120,15 +120,16 @@ class Database(Store):
         super().roll_back()
         self._is_run_stored = False
 
-    def scrub(self, also: Iterable[int] = ()) -> None:
-        """It waits for the server's reads, which are brief, but not for a backup's."""
+    def scrub_after_reads(self, patience: float) -> bool:
+        """It waits for the server's reads, but not a backup's. False if one outlasts `patience`."""
         for _ in range(_CHECKPOINT_TRIES):
             _, logged, copied = self._db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
-            if logged:
-                self.await_readers(-1)
-            if logged == copied:
-                super().scrub(chain(also, islice(self._unswept, _SWEPT_AT_ONCE)))
-                return
+            have_ended = not logged or self.await_readers(patience)
+            if logged == copied:  # Even during a read, since the next write may overwrite the log.
+                self.scrub(islice(self._unswept, _SWEPT_AT_ONCE))
+            if logged == copied or not have_ended:
+                break
+        return have_ended
 
     def close(self) -> None:
         self.archive.close()

@@ -110,9 +110,11 @@ class FolderWriter:
                 self._scrub()
             request.answers.set_result(answers)
 
-    def _scrub(self) -> None:
-        self._has_removed, self._scrubs_put_off = False, 0
-        self._folder.scrub()
+    def _scrub(self, patience: float = -1) -> None:
+        if self._folder.scrub(patience):
+            self._has_removed, self._scrubs_put_off = False, 0
+        else:
+            self._scrubs_put_off += 1
 
     def _fail(self, error: WriteError) -> None:
         log.error("%s", error)
@@ -128,14 +130,11 @@ class FolderWriter:
             request.answers.set_exception(WriteError(f"{error} {fate}"))
 
     def _maintain(self) -> None:
+        self._folder.database.await_readers(0)  # It raises if the reading process has ended.
         # A scrub waits for readers, so it is put off a few times while a long read is under way.
-        database = self._folder.database
-        if self._scrubs_put_off == _MOST_PUT_OFF or database.await_readers(_PAUSE_SECONDS):
-            self._scrub()
-        else:
-            self._scrubs_put_off += 1
+        self._scrub(_PAUSE_SECONDS if self._scrubs_put_off < _MOST_PUT_OFF else -1)
         report_models(self._folder.models)
-        metrics.waiting.set(database.count_waiting())
+        metrics.waiting.set(self._folder.database.count_waiting())
         metrics.ready.set(self._status.connected)
         metrics.last_turn.set_to_current_time()
 

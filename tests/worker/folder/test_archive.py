@@ -3,7 +3,7 @@
 import random
 import sqlite3
 import threading
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -71,13 +71,25 @@ def test_erasure_waits_for_a_read_that_is_under_way(folder):
     assert b"zebedee" not in on_disk(folder)
 
 
-def test_routine_scrubs_give_way_to_a_long_read_but_not_for_ever(folder, monkeypatch):
-    writer, scrubbed = FolderWriter(folder, Status()), []
-    monkeypatch.setattr(folder, "scrub", lambda: scrubbed.append(turn))
-    with folder.database.archive.reading():
-        for turn in range(27):  # noqa: B007
+@pytest.mark.parametrize("reads_first", [True, False])
+def test_routine_scrubs_give_way_to_a_long_read_but_not_for_ever(folder, reads_first):
+    writer, archive, waits = FolderWriter(folder, Status()), folder.database.archive, []
+
+    def await_readers(patience):
+        waits.append(patience)
+        if patience < 0:
+            reading.close()
+        return archive.await_readers(0)
+
+    folder.database.await_readers = await_readers
+    with ExitStack() as reading:
+        folder.write([comment("second") if reads_first else removal("first")], 60)
+        count(reading.enter_context(archive.reading()))
+        folder.write([removal("first")] * reads_first, 60)
+        for _ in range(26):
             writer._maintain()
-    assert scrubbed == [25]
+    assert [each for each in waits if each].index(-1) == 25
+    assert b"zebedee" not in on_disk(folder)
 
 
 def test_erasure_reaches_every_index(folder):

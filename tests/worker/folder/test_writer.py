@@ -111,7 +111,9 @@ def test_an_edit_waits_for_relearning_and_later_records_get_their_own_results(ru
 def test_too_many_waiting_requests_are_accepted_and_outlive_a_crash(running, monkeypatch, tmp_path):
     monkeypatch.setattr("worker.folder.writer.MOST_HELD", 1)
     running.hold(article("All new."))
-    monkeypatch.setattr(Database, "scrub", lambda database: None)  # It would race with the copy.
+    monkeypatch.setattr(
+        Database, "scrub_after_reads", lambda *_: True
+    )  # It would race with the copy.
     assert running.post(comment("late"))[0].outcome == "accepted"
     copy = shutil.copytree(tmp_path / "a", tmp_path / "copy")
     running.hurry.set()
