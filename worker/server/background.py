@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 log = logging.getLogger(__name__)
 
-_NICENESS = 3  # On a busy core, it gets half as much time as each of the other processes.
+_NICENESS = 10  # It gets a tenth of a busy core. With more, posts queue behind a long brief.
 
 
 class Background:
